@@ -1,0 +1,210 @@
+/* The general calls, which take a description. Zero is the default for every field but `size`:
+ *
+ *     wf_reduce_desc d = {.size = sizeof d, .op = WF_MEAN, .axes = WF_AXIS(0),
+ *                         .x = {.data = x, .type = WF_F64, .rank = 2, .shape = shape},
+ *                         .out = {.data = means}};
+ *
+ * A description, its shapes and its strides are host memory, and are not used after the call. */
+#ifndef WARPFOLD_GENERAL_H
+#define WARPFOLD_GENERAL_H
+
+#include <warpfold/accumulator.h>
+#include <warpfold/context.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WF_MAX_RANK 8
+#define WF_MAX_ARRAYS 4 /* separate arrays that may hold the components of a vector */
+#define WF_AXIS(k) (1u << (k))
+
+typedef enum wf_type {
+    WF_TYPE_DEFAULT = 0,
+    WF_F32 = 1,
+    WF_F64 = 2,
+    WF_I32 = 3,
+    WF_I64 = 4,
+    WF_U32 = 5,
+    WF_U64 = 6,
+    WF_U8 = 7,
+    WF_CF32 = 8, /* a pair of floats: real, imaginary */
+    WF_CF64 = 9  /* a pair of doubles */
+} wf_type;
+
+/* F: floats. I: integers. C: complex numbers. Results have the element's type unless noted. */
+typedef enum wf_op {
+    WF_SUM = 0,           /* F I C; integers give WF_I64 if signed, else WF_U64 */
+    WF_ASUM = 1,          /* F */
+    WF_SUMSQ = 2,         /* F C; the result is real */
+    WF_DOT = 3,           /* F I C; integers as for WF_SUM */
+    WF_DOTC = 4,          /* F I C; conjugates x */
+    WF_NRM2 = 5,          /* F C; the result is real */
+    WF_MEAN = 6,          /* F C */
+    WF_VAR = 7,           /* F */
+    WF_STD = 8,           /* F */
+    WF_PROD = 9,          /* F I; integers as for WF_SUM */
+    WF_MIN = 10,          /* F I, and C under a map that gives a real number */
+    WF_MAX = 11,          /* likewise */
+    WF_MAXABS = 12,       /* F C; the result is real */
+    WF_ARGMIN = 13,       /* as WF_MIN; gives WF_I64 */
+    WF_ARGMAX = 14,       /* likewise */
+    WF_BIT_AND = 15,      /* I */
+    WF_BIT_OR = 16,       /* I */
+    WF_BIT_XOR = 17,      /* I */
+    WF_ANY = 18,          /* I; gives WF_I32, 0 or 1 */
+    WF_ALL = 19,          /* likewise */
+    WF_COUNT_NONZERO = 20 /* I; gives WF_I64 */
+} wf_op;
+
+/* What the operation sees at each position. A difference is rounded to the element type; all else
+ * is exact, except that an extreme of lengths compares a fixed formula.
+ *
+ *     WF_SUM, WF_MEAN, WF_ASUM              any map but LENGTH and DISTANCE
+ *     WF_SUMSQ, WF_NRM2                     NONE, ABS, ABS_DIFF, LENGTH, DISTANCE
+ *     WF_VAR, WF_STD, WF_PROD               NONE, ABS, ABS_DIFF
+ *     WF_MIN, WF_MAX, WF_MAXABS, WF_ARG...  any map
+ *     the others                            NONE
+ *
+ * Integers take ABS to SQUARED_DIFF, under WF_SUM alone, in 64-bit arithmetic. A complex number is
+ * a vector of two components: ABS and ABS_DIFF mean LENGTH and DISTANCE, SQUARED_DIFF means
+ * SQUARED_DISTANCE, PRODUCT is the complex product, and SQUARE is refused. */
+typedef enum wf_map {
+    WF_MAP_NONE = 0,             /* x */
+    WF_MAP_ABS = 1,              /* |x| */
+    WF_MAP_SQUARE = 2,           /* x * x */
+    WF_MAP_PRODUCT = 3,          /* x * y */
+    WF_MAP_ABS_DIFF = 4,         /* |x - y| */
+    WF_MAP_SQUARED_DIFF = 5,     /* (x - y)^2 */
+    WF_MAP_SQUARED_LENGTH = 6,   /* the sum of x * x over a vector's components */
+    WF_MAP_SQUARED_DISTANCE = 7, /* the sum of (x - y)^2 over them */
+    WF_MAP_LENGTH = 8,           /* the root of SQUARED_LENGTH */
+    WF_MAP_DISTANCE = 9          /* the root of SQUARED_DISTANCE */
+} wf_map;
+
+/* Declaring where a view lives saves asking the driver. A false declaration is undefined. */
+typedef enum wf_memory {
+    WF_MEMORY_UNKNOWN = 0,
+    WF_MEMORY_HOST = 1,  /* treated as pageable: no queued work may be using it */
+    WF_MEMORY_DEVICE = 2 /* on the GPU of the context's stream, or else on the context's GPU */
+} wf_memory;
+
+/* Element (i, j, ...) is at (char *)data + i * strides[0] + j * strides[1] + ... and is aligned to
+ * its real type. Only x must give its type, rank and shape. On other views they may be left zero,
+ * and are checked if they are not. */
+typedef struct wf_view {
+    const void *data;
+    wf_type type;
+    int rank;
+    const size_t *shape;
+    const ptrdiff_t *strides; /* bytes, of any sign or zero; NULL is contiguous row-major */
+    wf_memory memory;
+} wf_view;
+
+/* A view that is written. No two of its elements may share an address. */
+typedef struct wf_out_view {
+    void *data;
+    wf_type type;
+    int rank;
+    const size_t *shape;
+    const ptrdiff_t *strides;
+    wf_memory memory;
+} wf_out_view;
+
+/* Cuts one axis: segment s is positions offsets[s] up to offsets[s + 1]. Offsets must not decrease,
+ * be negative or pass the axis's extent. They need not start at 0 or reach the end. */
+typedef struct wf_segments {
+    const void *offsets; /* count + 1 contiguous integers; NULL means no segments */
+    size_t count;
+    wf_type type; /* WF_I64 (the default), WF_I32, WF_U64 or WF_U32 */
+    wf_memory memory;
+} wf_segments;
+
+typedef struct wf_reduce_desc {
+    size_t size; /* sizeof(wf_reduce_desc) */
+    wf_op op;
+    wf_map map;
+    unsigned flags;
+
+    /* The axes to reduce, as WF_AXIS(0) | WF_AXIS(2); 0 is all of them. Argmin and argmax count in
+     * row-major order over these axes. With segments it must come to exactly one axis, and indices
+     * count from the start of that axis. */
+    unsigned axes;
+
+    wf_view x;
+    wf_view y;    /* for dots and two-operand maps; x's type and shape */
+    wf_view mask; /* x's shape; WF_U8 (the default), WF_I32 or WF_U32; nonzero keeps */
+
+    /* Shaped like x without the reduced axes, or with the cut axis as long as the segment count.
+     * Single-precision input may ask for the double-precision type. */
+    wf_out_view out;
+
+    wf_segments segments;
+
+    /* One value of the output's type, in host or device memory, that joins every result. If it
+     * equals out.data, each result starts from what its own output element holds. For sums, dots,
+     * WF_PROD, WF_MIN, WF_MAX, WF_MAXABS and the bitwise operations. */
+    const void *initial;
+
+    size_t ddof; /* WF_VAR and WF_STD divide by the count less this */
+
+    /* For the length and distance maps of real types: the vector's size; 0 means 1. Components lie
+     * side by side from each element's address, and contiguous strides step over whole vectors,
+     * unless x_rest (or y_rest) lists components - 1 views that hold those after the first. */
+    size_t components;
+    const wf_view *x_rest;
+    const wf_view *y_rest;
+} wf_reduce_desc;
+
+/* Reduces. Returns with the result in place if out is host memory. If it is device memory and the
+ * CUDA backend can reach every operand, the call is queued on the context's stream instead.
+ * A contiguous output that overlaps a contiguous input is refused; other overlap is undefined. */
+WF_API wf_status wf_reduce(wf_context *ctx, const wf_reduce_desc *desc);
+
+/* Runs an array of reductions, all checked before the first starts, and waits once. Neighbouring
+ * dots of contiguous vectors that share an operand read it once. No entry may read another's
+ * output, except as its initial value. */
+WF_API wf_status wf_reduce_batch(wf_context *ctx, const wf_reduce_desc *descs, size_t count);
+
+/* Adds the exact terms of a floating-point WF_SUM, WF_ASUM, WF_SUMSQ, WF_DOT, WF_DOTC, WF_NRM2 or
+ * WF_MEAN to accumulators in host or device memory: one for each result, in row-major order, or two
+ * (real, imaginary) if the result is complex. Leave desc->out and desc->initial zero. */
+WF_API wf_status wf_accumulate(wf_context *ctx, const wf_reduce_desc *desc, wf_accumulator *acc);
+
+/* A line is the elements along the axis at one index of the other axes, or one segment of them. */
+typedef struct wf_scan_desc {
+    size_t size; /* sizeof(wf_scan_desc) */
+    wf_op op;    /* WF_SUM, WF_MIN or WF_MAX; for integers also WF_BIT_AND, _OR and _XOR */
+    unsigned flags;
+    int axis;
+    int exclusive; /* nonzero: out[i] leaves out x[i] */
+
+    wf_view x;
+
+    /* x's shape and type. It may be x itself. Out of place, a sum may ask for the wide type: WF_F64
+     * for WF_F32, WF_I64 for WF_I32, WF_U64 for WF_U32 and WF_U8. Integers wrap at its width. */
+    wf_out_view out;
+
+    wf_segments segments; /* restart at each; positions in no segment are not written */
+
+    /* Optional: each line's last inclusive prefix. out's type, and the shape of a reduction's. */
+    wf_out_view total;
+
+    /* One value of out's type that starts every line. If it equals total.data, each line starts
+     * from what its own total holds. */
+    const void *initial;
+
+    /* Optional, for floating-point sums: one accumulator a line, in row-major order, in host or
+     * device memory. A line starts from its accumulator, which then gains the line's elements (but
+     * not the initial value), so a scan in chunks gives the bits of a single call. */
+    wf_accumulator *carry;
+} wf_scan_desc;
+
+/* Scans, waiting or not as wf_reduce does. Every floating-point prefix is exact, rounded once. */
+WF_API wf_status wf_scan(wf_context *ctx, const wf_scan_desc *desc);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
