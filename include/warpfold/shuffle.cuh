@@ -44,7 +44,10 @@ __device__ __forceinline__ logical_warp first_lanes(int count)
 /* The lanes that this warp has: fewer than 32 in the last warp of some blocks. */
 __device__ __forceinline__ logical_warp present_lanes()
 {
-    return first_lanes(block_size() - warp_index() * warp_size);
+    logical_warp lanes = first_lanes(block_size() - warp_index() * warp_size);
+    lanes.span =
+        warp_size; /* a constant, so that the steps unroll and share one test of the mask */
+    return lanes;
 }
 
 /* The same runs as `width` gives, with a promise that all 32 lanes make the call together. That
