@@ -1,0 +1,89 @@
+## One makefile for the whole tree (GNU make). Each folder's local.mk adds to the variables below
+## with +=, and names files from the root.
+##
+## Conditionals   HAVE_CUDA HAVE_MPI HAVE_FORTRAN HAVE_CXX HAVE_TEST_LIBS (Check and MPFR) X86_64
+## From configure NVCC NVCC_GENCODE CUDA_CPPFLAGS CUDA_LIBDIR; MPI_CFLAGS MPI_LIBS MPIRUN MPIFC; FC;
+##                OPENMP_CFLAGS; TEST_CFLAGS TEST_LIBS (Check and MPFR)
+## Libraries      compile with $(library_cflags) and link with $(library_ldflags). A target's own
+##                _CFLAGS or _CPPFLAGS replace the AM_ ones, so they should include them.
+## Tests          everything in TESTS prints TAP; a name that ends in .sh is run by bash. They see
+##                $top_srcdir and $top_builddir. `make check-programs` builds them and runs nothing.
+## CUDA programs  under HAVE_CUDA, `nvcc_check_programs += dir/name` has `make check` build
+##                dir/name.cu with nvcc against the uninstalled library; nvcc_programs are built
+##                only when asked for. Add the source to EXTRA_DIST, outside the conditional. Extras:
+##                    dir/name: dir/other.cu.o dir/plain.o
+##                    dir/name: nvcc_extra_flags = --use_fast_math
+##                    dir/name: nvcc_extra_libs = -lcublas
+
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+AM_CFLAGS = -std=c11 $(WARN_CFLAGS) $(STRICT_FP_CFLAGS)
+AM_CXXFLAGS = $(WARN_CFLAGS)
+
+library_cflags = $(AM_CFLAGS) -fvisibility=hidden -pthread $(OPENMP_CFLAGS)
+## nodelete: unloading a library whose OpenMP workers are alive crashes.
+## -O2: it cancels an -Ofast given to make, which would link in code that sets flush-to-zero.
+library_ldflags = -version-info $(ABI_VERSION) -Wl,-z,nodelete -O2
+
+## In the libraries, strict arithmetic has the last word, even over `make CFLAGS=...`.
+core/%.lo backends/%.lo bindings/%.lo: override CFLAGS += $(STRICT_FP_CFLAGS)
+
+lib_LTLIBRARIES = libwarpfold.la
+libwarpfold_la_SOURCES =
+nodist_libwarpfold_la_SOURCES =
+libwarpfold_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+libwarpfold_la_CFLAGS = $(library_cflags)
+libwarpfold_la_LDFLAGS = $(library_ldflags)
+libwarpfold_la_LIBADD = -ldl -lm
+
+include_HEADERS = include/warpfold.h
+pkginclude_HEADERS = \
+	include/warpfold/accumulator.h \
+	include/warpfold/base.h \
+	include/warpfold/context.h \
+	include/warpfold/digits.h \
+	include/warpfold/general.h \
+	include/warpfold/typed.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA =
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+EXTRA_PROGRAMS =
+noinst_LTLIBRARIES =
+noinst_HEADERS =
+dist_man_MANS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+check_SCRIPTS = $(nvcc_check_programs)
+nvcc_programs =
+nvcc_check_programs =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+TEST_EXTENSIONS = .sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
+
+.PHONY: check-programs
+check-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_LTLIBRARIES) $(check_PROGRAMS) $(check_SCRIPTS)
+
+include m4/nvcc.mk
+include core/local.mk
+include backends/cpu/local.mk
+include backends/cuda/local.mk
+include bindings/mpi/local.mk
+include bindings/fortran/local.mk
+include tools/local.mk
+include tools/bench/local.mk
+include examples/local.mk
+include tests/local.mk
+include tests/driver/local.mk
+include tests/gpu/local.mk

@@ -1,0 +1,1 @@
+## The Fortran module, under HAVE_FORTRAN.

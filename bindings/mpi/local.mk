@@ -1,0 +1,1 @@
+## libwarpfold-mpi, under HAVE_MPI.

@@ -1,0 +1,1 @@
+libwarpfold_la_SOURCES +=

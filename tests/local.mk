@@ -1,0 +1,1 @@
+## The Check suite, under HAVE_TEST_LIBS.

@@ -1,0 +1,1 @@
+## warpfold-info.
