@@ -39,12 +39,18 @@ libwarpfold_la_LIBADD = -ldl -lm
 
 include_HEADERS = include/warpfold.h
 pkginclude_HEADERS = \
+	include/warpfold/accumulator.cuh \
 	include/warpfold/accumulator.h \
 	include/warpfold/base.h \
+	include/warpfold/block.cuh \
 	include/warpfold/context.h \
+	include/warpfold/device.cuh \
 	include/warpfold/digits.h \
 	include/warpfold/general.h \
-	include/warpfold/typed.h
+	include/warpfold/shuffle.cuh \
+	include/warpfold/thread.cuh \
+	include/warpfold/typed.h \
+	include/warpfold/warp.cuh
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA =
