@@ -1,0 +1,98 @@
+/* Streams. */
+#include "tests/driver/fake/state.h"
+
+static CUstream streams;
+
+CUstream stream_list(void)
+{
+    return streams;
+}
+
+static CUstream create(bool non_blocking)
+{
+    CUstream stream = allocate(sizeof *stream);
+    *stream = (struct CUstream_st){.context = context_current(),
+                                   .id = next_id(),
+                                   .context_id = context_current()->id,
+                                   .non_blocking = non_blocking,
+                                   .next = streams};
+    return streams = stream;
+}
+
+static CUstream per_thread_stream(void)
+{
+    static _Thread_local CUstream own[FAKE_MAX_GPUS];
+    CUstream *stream = &own[context_current()->device];
+    if (!*stream || (*stream)->context_id != context_current()->id)
+        *stream = create(false);
+    return *stream;
+}
+
+CUresult stream_resolve(CUstream *stream)
+{
+    if (!*stream || *stream == CU_STREAM_LEGACY || *stream == CU_STREAM_PER_THREAD) {
+        TRY(context_check(context_current()));
+        *stream =
+            *stream == CU_STREAM_PER_THREAD ? per_thread_stream() : &context_current()->legacy;
+    }
+    if ((*stream)->destroyed || (*stream)->context_id != (*stream)->context->id)
+        misuse("a stream was used after it, or its context, was destroyed");
+    return (*stream)->context->sticky;
+}
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned int Flags)
+{
+    ENTER(IN_CONTEXT);
+    *phStream = create(Flags & CU_STREAM_NON_BLOCKING);
+    return CUDA_SUCCESS;
+}
+
+/* Its work stays queued. */
+CUresult cuStreamDestroy(CUstream hStream)
+{
+    ENTER(0);
+    TRY(stream_resolve(&hStream));
+    hStream->destroyed = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
+{
+    ENTER(0);
+    TRY(stream_resolve(&hStream));
+    *pctx = hStream->context;
+    return CUDA_SUCCESS;
+}
+
+/* cuda.h does not promise that a capturing stream may be asked, so here it may not. */
+CUresult cuStreamGetId(CUstream hStream, unsigned long long *streamId)
+{
+    ENTER(0);
+    TRY(stream_resolve(&hStream));
+    if (hStream->capture)
+        return capture_check_wait(hStream);
+    *streamId = hStream->id;
+    return CUDA_SUCCESS;
+}
+
+static CUresult finish(CUstream stream)
+{
+    TRY(stream_resolve(&stream));
+    TRY(capture_check_wait(stream));
+    counters.stream_waits++;
+    queue_finish_stream(stream);
+    return late_fault();
+}
+
+CUresult cuStreamSynchronize(CUstream hStream)
+{
+    ENTER(NOT_CAPTURING | FAILS_LATE);
+    return finish(hStream);
+}
+
+/* It waits too, or a caller that polls would never see the work done. */
+CUresult cuStreamQuery(CUstream hStream)
+{
+    ENTER(NOT_CAPTURING | FAILS_LATE);
+    return finish(hStream);
+}
