@@ -2,8 +2,8 @@
 ## with +=, and names files from the root.
 ##
 ## Conditionals   HAVE_CUDA HAVE_MPI HAVE_FORTRAN HAVE_CXX HAVE_TEST_LIBS (Check and MPFR) X86_64
-## From configure NVCC NVCC_GENCODE CUDA_CPPFLAGS CUDA_LIBDIR; MPI_CFLAGS MPI_LIBS MPIRUN MPIFC; FC;
-##                OPENMP_CFLAGS; TEST_CFLAGS TEST_LIBS (Check and MPFR)
+## From configure NVCC NVCC_GENCODE CUDA_CPPFLAGS CUDA_LIBDIR; MPI_CFLAGS MPI_LIBS MPIRUN MPIFC; FC
+##                fmoddir; OPENMP_CFLAGS; TEST_CFLAGS TEST_LIBS (Check and MPFR)
 ## Libraries      compile with $(library_cflags) and link with $(library_ldflags). A target's own
 ##                _CFLAGS or _CPPFLAGS replace the AM_ ones, so they should include them.
 ## Tests          everything in TESTS prints TAP; a name that ends in .sh is run by bash. They see
@@ -52,9 +52,6 @@ pkginclude_HEADERS = \
 	include/warpfold/typed.h \
 	include/warpfold/warp.cuh
 
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA =
-
 bin_PROGRAMS =
 noinst_PROGRAMS =
 EXTRA_PROGRAMS =
@@ -69,7 +66,7 @@ nvcc_check_programs =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE docs scripts tests/install tests/programs
 
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
@@ -87,6 +84,7 @@ include backends/cpu/local.mk
 include backends/cuda/local.mk
 include bindings/mpi/local.mk
 include bindings/fortran/local.mk
+include packaging/local.mk
 include tools/local.mk
 include tools/bench/local.mk
 include examples/local.mk

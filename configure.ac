@@ -41,7 +41,20 @@ PKG_CHECK_MODULES([TEST], [check mpfr],
                   [wf_tests="no (pkg-config finds no Check and MPFR)"])
 AM_CONDITIONAL([HAVE_TEST_LIBS], [test "$wf_tests" = yes])
 
-AC_CONFIG_FILES([Makefile])
+AC_DEFINE_UNQUOTED([WF_BUILT_MPI], ["$wf_mpi"], [Whether the MPI library is built, or why not.])
+AC_DEFINE_UNQUOTED([WF_BUILT_FORTRAN], ["$wf_fortran"], [Likewise for the Fortran module.])
+
+dnl What the static library needs, in a form that nvcc accepts too.
+AC_SUBST([STATIC_LIBS], ["$OPENMP_LIBS -lpthread -ldl -lm"])
+dnl Not includedir itself: pkg-config drops -I/usr/include, where gfortran does not look.
+AC_SUBST([fmoddir], ['${includedir}/warpfold/fortran'])
+
+AC_CONFIG_FILES([Makefile
+                 packaging/warpfold.pc
+                 packaging/warpfold-mpi.pc
+                 packaging/warpfold-fortran.pc
+                 packaging/warpfold-config.cmake
+                 packaging/warpfold-config-version.cmake])
 AC_OUTPUT
 
 cat <<SUMMARY
