@@ -1,0 +1,104 @@
+/* One call to the library, described completely: the same case always makes the same bytes. */
+#ifndef TESTS_CASE_H
+#define TESTS_CASE_H
+
+#include "tests/harness/types.h"
+
+typedef enum call { CALL_REDUCE, CALL_SCAN, CALL_ACCUMULATE } call;
+
+typedef enum layout {
+    LAYOUT_CONTIGUOUS, /* passed as NULL strides */
+    LAYOUT_FORTRAN,
+    LAYOUT_HALO,
+    LAYOUT_FIELD, /* of an array of structs */
+    LAYOUT_REVERSED,
+    LAYOUT_SCRAMBLED, /* axes in any order and direction, with gaps */
+    LAYOUT_BROADCAST, /* some strides are zero; this and the next are for inputs only */
+    LAYOUT_SAME_ROW,  /* the first stride is zero */
+    LAYOUTS
+} layout;
+
+typedef enum cut {
+    CUT_NONE,
+    CUT_EVEN,   /* each segment is segment_length long */
+    CUT_RAGGED, /* up to twice that, many empty, with positions left over at both ends */
+    CUT_SKEWED, /* mostly tiny, with a few that take much of the axis */
+    CUTS
+} cut;
+
+typedef enum start { START_NONE, START_VALUE, START_OWN_OUTPUT, STARTS } start;
+
+/* Each holds for every result by itself: the kept elements of each row cancel, tie, and so on. */
+typedef enum pattern {
+    DATA_UNIFORM,
+    DATA_SMALL,      /* integers up to 4 */
+    DATA_SPREAD,     /* exponents shuffled over a range */
+    DATA_FULL_RANGE, /* every finite exponent */
+    DATA_SUBNORMAL,
+    DATA_HUGE,     /* partial sums overflow */
+    DATA_CANCEL,   /* to exactly zero */
+    DATA_RESIDUE,  /* cancels, but for something tiny */
+    DATA_TIE,      /* the result lies halfway between two floats */
+    DATA_NEAR_TIE, /* or a hair to one side */
+    DATA_SEESAW,   /* prefixes keep falling back to a tie or near it */
+    DATA_POWERS,   /* sparse powers of two, about a significand apart */
+    DATA_OFFSET,   /* a large mean and a tiny variance */
+    DATA_TWO_VALUES,
+    DATA_RAMP,     /* magnitudes rise or fall all the way */
+    DATA_SPIKE,    /* an outlier, perhaps repeated */
+    DATA_BALANCED, /* the product stays in range */
+    DATA_ZEROS,    /* of both signs */
+    DATA_SPECIAL,  /* with NaNs and infinities, or an integer type's limits */
+    PATTERNS
+} pattern;
+
+typedef struct test_case {
+    call call;
+    wf_op op;
+    wf_map map;
+    wf_type type;
+    int wide; /* ask for the wide output type */
+    unsigned flags;
+    int ddof;
+    int components;
+    int separate; /* components lie in arrays of their own */
+
+    int rank;
+    size_t shape[WF_MAX_RANK];
+    unsigned axes; /* exactly one for a scan */
+    layout x_layout, y_layout, mask_layout, out_layout;
+    int misalign; /* reals between a 64-byte boundary and x */
+
+    wf_type mask_type; /* zero for no mask */
+    cut cut;
+    int segment_length;
+    wf_type offset_type;
+    start start;
+
+    int exclusive, in_place, total, carry;
+
+    pattern pattern;
+    uint64_t seed;
+} test_case;
+
+enum { CASE_TEXT = 640 };
+
+/* Writes the case as words that case_parse reads back. Fields that are zero are left out. */
+void case_format(const test_case *c, char text[CASE_TEXT]);
+bool case_parse(test_case *c, const char *text);
+
+/* What the interface promises about a case's call, operation, map and type. */
+bool case_is_supported(const test_case *c);
+bool case_takes_y(const test_case *c);
+bool case_takes_initial(const test_case *c);
+bool case_takes_vectors(const test_case *c);
+bool case_can_widen(const test_case *c);
+wf_type case_out_type(const test_case *c);
+
+bool map_is_difference(wf_map map);
+
+/* Reals in one element. */
+size_t case_components(const test_case *c);
+size_t case_elements(const test_case *c);
+
+#endif

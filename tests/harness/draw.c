@@ -1,0 +1,197 @@
+#include "tests/harness/draw.h"
+
+enum {
+    OPS = WF_COUNT_NONZERO + 1,
+    MAPS = WF_MAP_DISTANCE + 1,
+    MOST_ACCUMULATORS = 600 /* each takes over a kilobyte */
+};
+
+bool next_operation(test_case *c)
+{
+    for (int k = ((int)c->op * MAPS + (int)c->map) * WF_CF64 + (int)c->type;
+         k < OPS * MAPS * WF_CF64; k++) {
+        c->type = (wf_type)(k % WF_CF64 + 1);
+        c->map = (wf_map)(k / WF_CF64 % MAPS);
+        c->op = (wf_op)(k / WF_CF64 / MAPS);
+        if (case_is_supported(c))
+            return true;
+    }
+    return false;
+}
+
+void draw_operation(test_case *c, rng *r)
+{
+    /* Floating-point sums have the most ways to go wrong. */
+    const bool floats = one_in(r, 2);
+    const bool sums = one_in(r, 2);
+    const bool plain = one_in(r, 2);
+    do {
+        c->op = (wf_op)below(r, sums ? WF_PROD : OPS);
+        c->map = plain ? WF_MAP_NONE : (wf_map)below(r, MAPS);
+        c->type = (wf_type)between(r, WF_F32, floats ? WF_F64 : WF_CF64);
+    } while (!case_is_supported(c));
+}
+
+void draw_data(test_case *c, rng *r)
+{
+    c->pattern = (pattern)below(r, PATTERNS);
+    if (c->op == WF_PROD && !one_in(r, 3))
+        c->pattern = DATA_BALANCED;
+    else if (c->op < WF_VAR && one_in(r, 5))
+        c->pattern = one_in(r, 2) ? DATA_TIE : DATA_NEAR_TIE;
+    c->misalign = one_in(r, 2) ? 0 : between(r, 1, 15);
+    c->seed = random_bits(r) >> 32;
+}
+
+static void draw_scan_options(test_case *c, rng *r)
+{
+    c->exclusive = one_in(r, 2);
+    c->in_place = !c->wide && one_in(r, 3);
+    c->total = c->start == START_OWN_OUTPUT || one_in(r, 2);
+    c->carry = c->op == WF_SUM && !is_integer(c->type) && one_in(r, 4);
+}
+
+void draw_options(test_case *c, rng *r)
+{
+    static const wf_type masks[] = {WF_U8, WF_U8, WF_I32, WF_U32};
+    c->wide = case_can_widen(c) && one_in(r, 3);
+    c->flags = one_in(r, 5) ? WF_SKIP_NAN : 0;
+    if ((c->op >= WF_PROD || is_integer(c->type)) && one_in(r, 8))
+        c->flags |= WF_FAST; /* which changes only floating-point sums */
+    if (case_takes_initial(c) && one_in(r, 3))
+        c->start = one_in(r, 2) ? START_VALUE : START_OWN_OUTPUT;
+    if (c->op == WF_VAR || c->op == WF_STD)
+        c->ddof = between(r, 0, one_in(r, 4) ? 5 : 1);
+    if (case_takes_vectors(c)) {
+        c->components = between(r, 0, one_in(r, 8) ? 11 : WF_MAX_ARRAYS);
+        c->separate = c->components > 1 && c->components <= WF_MAX_ARRAYS && one_in(r, 2);
+    }
+    if (c->call == CALL_SCAN)
+        draw_scan_options(c, r);
+    else if (one_in(r, 4))
+        c->mask_type = PICK(r, masks);
+}
+
+size_t draw_length(rng *r, size_t most)
+{
+    size_t bits = 0;
+    while (most >> bits > 1)
+        bits++;
+    const size_t power = (size_t)1 << below(r, bits + 1);
+    const size_t n = one_in(r, 3) ? power - 1 + below(r, 3) : power + below(r, power);
+    return n < most ? n : most;
+}
+
+static void set_shape(test_case *c, unsigned axes, int rank, size_t a, size_t b, size_t d)
+{
+    const size_t shape[WF_MAX_RANK] = {a, b, d};
+    memcpy(c->shape, shape, sizeof shape);
+    c->rank = rank;
+    c->axes = axes;
+}
+
+/* Shares about n elements among the axes, in random order. */
+static void draw_extents(test_case *c, rng *r, int rank, size_t n)
+{
+    c->rank = rank;
+    for (int k = 0; k < rank; k++) {
+        const size_t extent =
+            k == rank - 1 ? n : 1 + draw_length(r, rank > 3 && n > 16 ? 4 : n / 4);
+        const int other = between(r, 0, k);
+        c->shape[k] = c->shape[other];
+        c->shape[other] = extent;
+        n = extent ? (n + extent - 1) / extent : 0;
+    }
+}
+
+static void draw_cut(test_case *c, rng *r, size_t length)
+{
+    static const wf_type types[] = {WF_TYPE_DEFAULT, WF_I64, WF_I32, WF_U64, WF_U32};
+    c->cut = (cut)between(r, CUT_EVEN, CUTS - 1);
+    c->segment_length = (int)length;
+    c->offset_type = PICK(r, types);
+}
+
+static void draw_layouts(test_case *c, rng *r)
+{
+    c->x_layout = (layout)below(r, c->in_place ? LAYOUT_BROADCAST : LAYOUTS);
+    if (case_takes_y(c))
+        c->y_layout = one_in(r, 2) ? c->x_layout : (layout)below(r, LAYOUTS);
+    if (c->mask_type)
+        c->mask_layout = one_in(r, 2) ? c->x_layout : (layout)below(r, LAYOUTS);
+    c->out_layout = one_in(r, 2) ? LAYOUT_CONTIGUOUS : (layout)below(r, LAYOUT_BROADCAST);
+}
+
+static void draw_form(test_case *c, rng *r, form f, size_t n)
+{
+    const size_t few = 1 + draw_length(r, n < 70 ? n : 70);
+    const size_t some = 1 + draw_length(r, n / few / 2);
+    const bool one_axis = c->call == CALL_SCAN || f == FORM_SEGMENTED_AXIS;
+    switch (f) {
+    case FORM_SHORT_ROWS:
+    case FORM_NARROW_COLUMNS:
+        set_shape(c, WF_AXIS(f == FORM_SHORT_ROWS), 2, n / few, few, 0);
+        break;
+    case FORM_LONG_ROWS:
+    case FORM_WIDE_COLUMNS:
+        set_shape(c, WF_AXIS(f == FORM_LONG_ROWS), 2, few, n / few, 0);
+        break;
+    case FORM_MIDDLE_AXIS:
+        set_shape(c, WF_AXIS(1), 3, few / 8 + 2, n / (few / 8 + 2) / some, some);
+        break;
+    case FORM_STRIDED_WHOLE:
+        draw_extents(c, r, one_axis ? 1 : between(r, 1, 4), n);
+        break;
+    case FORM_ANY_AXES:
+    case FORM_SEGMENTED_AXIS:
+        draw_extents(c, r, between(r, 2, one_in(r, 2) ? 3 : WF_MAX_RANK), n);
+        c->axes =
+            one_axis ? WF_AXIS(below(r, (size_t)c->rank)) : (unsigned)below(r, WF_AXIS(c->rank));
+        if (one_in(r, 30))
+            c->shape[below(r, (size_t)c->rank)] = 0;
+        break;
+    default:
+        set_shape(c, 0, 1, n, 0, 0);
+    }
+    if (f >= FORM_SHORT_SEGMENTS)
+        draw_cut(c, r, f == FORM_LONG_SEGMENTS ? n / (1 + few % 6) + 1 : few);
+}
+
+/* Shrinks the kept axes and lengthens the segments until there are few enough lines. */
+static void limit_lines(test_case *c)
+{
+    size_t room = MOST_ACCUMULATORS;
+    for (int k = 0; k < c->rank; k++) {
+        if (c->axes && !(c->axes & WF_AXIS(k))) {
+            c->shape[k] = c->shape[k] < room ? c->shape[k] : room;
+            room /= c->shape[k] ? c->shape[k] : 1;
+        }
+    }
+    for (int k = 0; k < c->rank && c->cut; k++)
+        if ((!c->axes || (c->axes & WF_AXIS(k))) && c->shape[k] / room > (size_t)c->segment_length)
+            c->segment_length = (int)(c->shape[k] / room);
+}
+
+void draw_shape(test_case *c, rng *r, form f, size_t n)
+{
+    draw_form(c, r, f, n);
+    if (c->call == CALL_ACCUMULATE || c->carry)
+        limit_lines(c);
+    if (f == FORM_STRIDED_WHOLE || f == FORM_ANY_AXES || (f != FORM_FLAT && one_in(r, 3)))
+        draw_layouts(c, r);
+}
+
+test_case draw_rest(test_case operation, rng *r, form f, size_t n)
+{
+    draw_data(&operation, r);
+    draw_options(&operation, r);
+    draw_shape(&operation, r, f, n);
+    return operation;
+}
+
+test_case draw_case(rng *r, call call, form f, size_t n)
+{
+    test_case c = {.call = call};
+    draw_operation(&c, r);
+    return draw_rest(c, r, f, n);
+}

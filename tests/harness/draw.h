@@ -1,0 +1,47 @@
+/* Random cases, drawn in steps so that a test can fix some parts and leave the rest to chance. */
+#ifndef TESTS_DRAW_H
+#define TESTS_DRAW_H
+
+#include "tests/harness/case.h"
+
+typedef enum form {
+    FORM_FLAT,
+    FORM_STRIDED_WHOLE,
+    FORM_SHORT_ROWS,
+    FORM_LONG_ROWS,
+    FORM_NARROW_COLUMNS,
+    FORM_WIDE_COLUMNS,
+    FORM_MIDDLE_AXIS,
+    FORM_ANY_AXES,
+    FORM_SHORT_SEGMENTS,
+    FORM_LONG_SEGMENTS,
+    FORM_SEGMENTED_AXIS,
+    FORMS
+} form;
+
+/* Steps through the supported operations, maps and types of c->call, starting from a case with no
+ * type. False after the last. */
+bool next_operation(test_case *c);
+
+/* Sets a supported operation, map and type for c->call. */
+void draw_operation(test_case *c, rng *r);
+
+/* Sets the pattern, the seed and the misalignment. */
+void draw_data(test_case *c, rng *r);
+
+/* Sets flags, mask, initial value, vector size and the options of a scan. */
+void draw_options(test_case *c, rng *r);
+
+/* Sets a shape of about n elements, its axes, segments and layouts. Comes after the options. */
+void draw_shape(test_case *c, rng *r, form f, size_t n);
+
+/* A length up to `most`, with every magnitude as likely, and often next to a power of two. */
+size_t draw_length(rng *r, size_t most);
+
+/* The data, options and shape for an operation. */
+test_case draw_rest(test_case operation, rng *r, form f, size_t n);
+
+/* Every step. */
+test_case draw_case(rng *r, call call, form f, size_t n);
+
+#endif

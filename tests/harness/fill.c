@@ -1,0 +1,124 @@
+/* Writes a case's mask, data and starting values into its operands. */
+#include "tests/harness/patterns.h"
+#include "tests/harness/trial.h"
+#include "tests/oracle/oracle.h"
+#include <math.h>
+
+typedef struct scratch {
+    size_t *kept;
+    double *x, *y;
+} scratch;
+
+/* NaNs come with any sign and payload, quiet or signalling. */
+static void store_value(void *to, wf_type type, double value, rng *r)
+{
+    const uint64_t exponent = type == WF_F32 ? UINT64_C(0xff) << 23 : UINT64_C(0x7ff) << 52;
+    if (isnan(value))
+        store_integer(to, type, (one_in(r, 4) ? 0 : random_bits(r)) | exponent | 1);
+    else
+        store_real(to, type, value);
+}
+
+static void fill_mask(trial *t, rng *r)
+{
+    static const size_t sixteenths[] = {0, 1, 8, 8, 12, 15, 15, 16};
+    const size_t density = PICK(r, sixteenths);
+    const size_t run = one_in(r, 3) ? 1 + below(r, 700) : 1;
+    const size_t bits = 8 * type_size(t->c.mask_type);
+    bool keep = false;
+    for (size_t line = 0; line < t->lines; line++) {
+        const span s = line_span(t, line);
+        for (size_t i = s.begin; i < s.end; i++) {
+            if ((i - s.begin) % run == 0)
+                keep = below(r, 16) < density;
+            store_integer(element_before(t, ROLE_MASK, line, i), t->c.mask_type,
+                          keep ? UINT64_C(1) << below(r, bits) : 0);
+        }
+    }
+}
+
+/* Lists the positions that get data. The others stay signalling NaNs, which the mask or
+ * WF_SKIP_NAN must hide. */
+static size_t list_kept(const trial *t, size_t line, rng *r, size_t *kept)
+{
+    const span s = line_span(t, line);
+    const bool holes = (t->c.flags & WF_SKIP_NAN) && one_in(r, 2);
+    const bool shuffle = pattern_wants_shuffle(t->c.pattern);
+    size_t n = 0;
+    for (size_t i = s.begin; i < s.end; i++) {
+        if (!mask_keeps(t, line, i) || (holes && one_in(r, 8)))
+            continue;
+        const size_t other = shuffle ? below(r, n + 1) : n;
+        kept[n++] = kept[other];
+        kept[other] = i;
+    }
+    return n;
+}
+
+static void fill_line(trial *t, size_t line, rng *r, const scratch *s)
+{
+    const test_case *c = &t->c;
+    const wf_type real = real_type(c->type);
+    const size_t n = list_kept(t, line, r, s->kept);
+    const uint64_t style = random_bits(r);
+    const bool two = case_takes_y(c);
+    for (size_t j = 0; j < case_components(c) && n; j++) {
+        if (!is_integer(real))
+            pattern_reals(c, style, j, n, s->x, s->y);
+        for (size_t i = 0; i < n; i++) {
+            for (int second = 0; second <= two; second++) {
+                void *to = component(t, second ? ROLE_Y : ROLE_X, line, s->kept[i], j);
+                if (is_integer(real))
+                    store_integer(to, real, pattern_integer(c, style, r, n));
+                else
+                    store_value(to, real, second ? s->y[i] : s->x[i], r);
+            }
+        }
+    }
+}
+
+static void fill_initial(const trial *t, unsigned char *to, double neighbour, rng *r)
+{
+    const wf_type real = real_type(case_out_type(&t->c));
+    for (size_t part = 0; part < result_parts(t); part++, to += type_size(real)) {
+        if (is_integer(real))
+            store_integer(to, real, one_in(r, 2) ? random_bits(r) : below(r, 9) - 4);
+        else
+            store_value(to, real, pattern_initial(r, real, neighbour), r);
+    }
+}
+
+static void fill_accumulators(trial *t, size_t line, double neighbour, rng *r)
+{
+    wf_accumulator *acc = (wf_accumulator *)element_before(t, ROLE_ACCUMULATORS, line, 0);
+    for (size_t part = 0; part < result_parts(t); part++) {
+        double terms[3];
+        const size_t count = one_in(r, 2) ? 0 : 1 + below(r, COUNT(terms));
+        for (size_t k = 0; k < count; k++)
+            terms[k] = pattern_initial(r, WF_F64, neighbour);
+        oracle_accumulator(terms, NULL, count, &acc[part]);
+    }
+}
+
+void trial_fill(trial *t)
+{
+    rng r = {t->c.seed};
+    const scratch s = {allocate(t->positions, sizeof *s.kept), allocate(t->positions, sizeof *s.x),
+                       allocate(t->positions, sizeof *s.y)};
+    if (t->c.mask_type)
+        fill_mask(t, &r);
+    for (size_t line = 0; line < t->lines; line++) {
+        fill_line(t, line, &r, &s);
+        if (t->c.start == START_OWN_OUTPUT)
+            fill_initial(t, element_before(t, ROLE_RESULTS, line, 0), s.x[0], &r);
+        if (t->operand[ROLE_ACCUMULATORS].before)
+            fill_accumulators(t, line, s.x[0], &r);
+    }
+    if (t->c.start == START_VALUE) {
+        const operand *o = &t->operand[ROLE_INITIAL];
+        fill_initial(t, o->before + o->origin, s.x[0], &r);
+    }
+    free(s.kept);
+    free(s.x);
+    free(s.y);
+}

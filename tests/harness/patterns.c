@@ -1,0 +1,328 @@
+#include "tests/harness/patterns.h"
+#include <float.h>
+#include <math.h>
+
+typedef struct format {
+    int precision;
+    int least; /* exponent of the least subnormal */
+    int most;
+} format;
+
+typedef struct line {
+    const test_case *c;
+    format format;
+    rng style; /* the same draws for every component */
+    rng r;
+    int scale, spread;
+    size_t j, n;
+    double *x, *y;
+} line;
+
+static format format_of(wf_type type)
+{
+    if (real_type(type) == WF_F32)
+        return (format){FLT_MANT_DIG, FLT_MIN_EXP - FLT_MANT_DIG, FLT_MAX_EXP - 1};
+    return (format){DBL_MANT_DIG, DBL_MIN_EXP - DBL_MANT_DIG, DBL_MAX_EXP - 1};
+}
+
+static int clamp(format f, int exponent)
+{
+    return exponent < f.least ? f.least : exponent > f.most ? f.most : exponent;
+}
+
+static double any_sign(rng *r, double x)
+{
+    return random_bits(r) & 1 ? -x : x;
+}
+
+/* A number of either sign with this many significant bits. */
+static double with_bits(rng *r, format f, int bits, int exponent)
+{
+    const uint64_t mantissa = (random_bits(r) | UINT64_C(1) << 63) >> (64 - bits);
+    return any_sign(r, ldexp((double)mantissa, clamp(f, exponent) - bits + 1));
+}
+
+static double number(line *l, int least, int most)
+{
+    return with_bits(&l->r, l->format, l->format.precision, between(&l->r, least, most));
+}
+
+static double special(rng *r)
+{
+    static const double values[] = {NAN, INFINITY, -INFINITY, 0.0, -0.0};
+    return PICK(r, values);
+}
+
+static bool squares(const test_case *c)
+{
+    return c->op == WF_SUMSQ || c->op == WF_NRM2 || c->map == WF_MAP_SQUARE ||
+           c->map >= WF_MAP_SQUARED_DIFF;
+}
+
+static bool can_cancel(const test_case *c)
+{
+    return !squares(c) && c->op != WF_ASUM && (c->map == WF_MAP_NONE || c->map == WF_MAP_PRODUCT);
+}
+
+/* From `first` on, pairs whose values and products cancel. */
+static void cancelling_pairs(line *l, size_t first, int least, int most)
+{
+    const int y_spread = one_in(&l->style, 2) ? 0 : l->spread;
+    size_t i = first;
+    for (; i + 1 < l->n; i += 2) {
+        l->x[i] = number(l, least, most);
+        l->x[i + 1] = -l->x[i];
+        l->y[i] = l->y[i + 1] = number(l, -y_spread, 0);
+    }
+    if (i < l->n)
+        l->x[i] = l->y[i] = 0;
+}
+
+enum { TIE_TERMS = 16 };
+
+/* Appends values whose squares add up to `times` * 2^exponent. */
+static size_t append_squares(double *terms, size_t count, int times, int exponent)
+{
+    const int odd = exponent % 2 != 0;
+    for (int k = 0; k < times << odd; k++)
+        terms[count++] = ldexp(1, (exponent - odd) / 2);
+    return count;
+}
+
+/* Terms whose result is 1 + h or 1 + 3h, h being half an ulp; or just below 2, so that rounding
+ * carries into the exponent. */
+static size_t tie_terms(line *l, int precision, double *terms)
+{
+    const int odd = one_in(&l->style, 2) ? 1 : 3;
+    const double h = ldexp(1, -precision);
+    terms[0] = 1;
+    terms[1] = odd * h;
+    if (l->c->op == WF_NRM2)
+        return append_squares(terms, 2, odd, 1 - precision);
+    if (squares(l->c))
+        return append_squares(terms, 1, odd, -precision);
+    if (l->c->op == WF_MEAN) {
+        terms[0] *= (double)l->n;
+        terms[1] *= (double)l->n;
+    } else if (precision == l->format.precision && one_in(&l->style, 2)) {
+        terms[0] = odd == 1 ? 2 - 2 * h : fabs(number(l, 0, 0));
+        terms[1] = h;
+    }
+    return 2;
+}
+
+static void tie(line *l, bool near)
+{
+    const format f = l->format;
+    const int precision = format_of(case_out_type(l->c)).precision;
+    const int room = l->c->op == WF_MEAN || squares(l->c) ? 24 : 0;
+    const int edges[] = {f.most - room, f.least + precision, f.least + 2 * precision};
+    const int scale = one_in(&l->style, 6) ? PICK(&l->style, edges) : l->scale;
+    const int above = one_in(&l->style, 2) ? 0 : between(&l->style, -precision, 2 * precision);
+    const double sign = any_sign(&l->style, 1);
+    const double weight = one_in(&l->style, 4) ? ldexp(1, between(&l->style, -8, 2)) : 1;
+    double terms[TIE_TERMS];
+    size_t count = tie_terms(l, precision, terms);
+    for (size_t i = 0; i < count; i++)
+        terms[i] = sign * ldexp(terms[i], scale);
+    if (near) {
+        const int depth = between(&l->style, 2, one_in(&l->style, 4) ? 1200 : 3 * precision);
+        terms[count++] = any_sign(&l->r, ldexp(1, clamp(f, scale - precision - depth)));
+    }
+    for (size_t i = 0; i < l->n; i++) {
+        l->x[i] = i < count && (!l->j || can_cancel(l->c)) ? terms[i] : 0;
+        l->y[i] = l->j || map_is_difference(l->c->map) ? 0 : weight;
+    }
+    if (can_cancel(l->c) && !one_in(&l->style, 8))
+        cancelling_pairs(l, count, scale + above - l->spread, scale + above);
+}
+
+static void residue(line *l, int least, int most)
+{
+    const size_t count = 1 + below(&l->style, 3);
+    const int depth = between(&l->style, 0, 3 * l->format.precision + l->spread);
+    cancelling_pairs(l, count, least, most);
+    for (size_t i = 0; i < count && i < l->n; i++) {
+        l->x[i] = number(l, most - depth - 4, most - depth);
+        l->y[i] = number(l, 0, 0);
+    }
+}
+
+/* A tie, then runs of values that are taken back a few positions later. */
+static void seesaw(line *l)
+{
+    const size_t longest = (size_t)1 << below(&l->style, 11);
+    const int above = between(&l->style, -l->format.precision, 2 * l->format.precision);
+    tie(l, one_in(&l->style, 2));
+    for (size_t i = 3; i + 1 < l->n;) {
+        size_t run = 1 + below(&l->r, longest);
+        run = 2 * run <= l->n - i ? run : (l->n - i) / 2;
+        for (size_t k = i; k < i + run; k++) {
+            l->x[k] = number(l, l->scale + above - l->spread, l->scale + above);
+            l->x[k + run] = -l->x[k];
+            l->y[k + run] = l->y[k];
+        }
+        i += 2 * run;
+    }
+}
+
+static void balanced(line *l, double *v)
+{
+    const int step = l->spread < l->format.most / 2 ? l->spread : l->format.most / 2;
+    double log = 0;
+    for (size_t i = 0; i < l->n; i++) {
+        const int back = -(int)log;
+        v[i] = i % 2 || i + 1 == l->n ? number(l, back - 1, back) : number(l, -step, step);
+        log += log2(fabs(v[i]));
+    }
+}
+
+/* The patterns that set each value by itself. `a` and `b` are the same throughout the line. */
+static double value(line *l, size_t i, double a, double b)
+{
+    const format f = l->format;
+    const int p = f.precision;
+    const int gaps[] = {0, 1, p / 2, p / 2 + 1, p - 1, p, p + 1, 2 * p, DBL_MANT_DIG};
+    const size_t rise = (size_t)l->spread * (a < b ? i : l->n - i) / l->n;
+    switch (l->c->pattern) {
+    case DATA_SMALL:
+        return between(&l->r, -4, 4);
+    case DATA_SPREAD:
+        return number(l, l->scale - l->spread, l->scale);
+    case DATA_FULL_RANGE:
+        return number(l, f.least, a < b ? f.most : f.most / 2 - 8);
+    case DATA_SUBNORMAL:
+        return a < b ? number(l, f.least, f.least + p + 1)
+                     : number(l, f.least / 2 - p / 2, f.least / 2 + p / 2);
+    case DATA_HUGE:
+        return a < b ? number(l, f.most - 2, f.most) : number(l, f.most / 2 - 8, f.most / 2);
+    case DATA_POWERS:
+        if (below(&l->r, l->n) > 4)
+            return 0;
+        return with_bits(&l->r, f, 1, l->scale - PICK(&l->r, gaps));
+    case DATA_OFFSET:
+        return a + ldexp(between(&l->r, 0, l->spread), ilogb(a) - p + 1);
+    case DATA_TWO_VALUES:
+        return i % 2 ? a : b;
+    case DATA_RAMP:
+        return copysign(number(l, l->scale - (int)rise, l->scale - (int)rise), a);
+    case DATA_ZEROS:
+        return a < b ? any_sign(&l->r, 0) : copysign(0, a);
+    default: {
+        const double x = ldexp((double)(random_bits(&l->r) >> (64 - p)), l->scale - p);
+        return a < b ? any_sign(&l->r, x) : copysign(x, a);
+    }
+    }
+}
+
+static size_t telling_position(line *l)
+{
+    const size_t i = below(&l->r, l->n);
+    const size_t back = below(&l->r, l->n < 40 ? l->n : 40);
+    const size_t choices[] = {0, l->n - 1, l->n - 1 - back, i, i, i & ~(size_t)255};
+    return PICK(&l->r, choices);
+}
+
+static void independent(line *l, double *v)
+{
+    const format f = l->format;
+    const int bits = one_in(&l->style, 2) ? f.precision : f.precision / 2 + 1;
+    const double a = with_bits(&l->style, f, bits, l->scale);
+    const double b = one_in(&l->style, 4) ? a : with_bits(&l->style, f, bits, l->scale);
+    for (size_t i = 0; i < l->n; i++)
+        v[i] = value(l, i, a, b);
+    if (l->c->pattern == DATA_SPIKE) {
+        const double spike = number(l, l->scale + 1, l->scale + l->spread);
+        for (int k = between(&l->r, 1, 4); k > 0; k--)
+            v[telling_position(l)] = k == 3 ? -spike : spike;
+    } else if (l->c->pattern == DATA_SPECIAL) {
+        const size_t count = one_in(&l->r, 8) ? 3 * l->n : below(&l->r, 4);
+        const double favourite = special(&l->r);
+        const bool mixed = one_in(&l->r, 2);
+        for (size_t k = 0; k < count; k++) {
+            const size_t i = count > 3 ? below(&l->r, l->n) : telling_position(l);
+            v[i] = mixed ? special(&l->r) : favourite;
+        }
+    }
+}
+
+void pattern_reals(const test_case *c, uint64_t style, size_t j, size_t n, double *x, double *y)
+{
+    static const int spreads[] = {1, 8, 30, 60, 100, 150, 250, 600};
+    line l = {.c = c, .format = format_of(c->type), .style = {style}, .j = j, .n = n};
+    const int reach = one_in(&l.style, 4) ? l.format.most - 30 : 12;
+    l.x = x;
+    l.y = y;
+    l.r.state = random_bits(&l.style) + j;
+    l.scale = between(&l.style, -reach, reach);
+    l.spread = PICK(&l.style, spreads);
+    if (real_type(c->type) == WF_F32 && l.spread > 100)
+        l.spread /= 5;
+
+    if (c->pattern == DATA_CANCEL) {
+        cancelling_pairs(&l, 0, l.scale - l.spread, l.scale);
+    } else if (c->pattern == DATA_RESIDUE) {
+        residue(&l, l.scale - l.spread, l.scale);
+    } else if (c->pattern == DATA_HUGE && one_in(&l.style, 2)) {
+        residue(&l, l.format.most - 2, l.format.most);
+    } else if (c->pattern == DATA_TIE || c->pattern == DATA_NEAR_TIE) {
+        tie(&l, c->pattern == DATA_NEAR_TIE);
+    } else if (c->pattern == DATA_SEESAW) {
+        seesaw(&l);
+    } else if (c->pattern == DATA_BALANCED) {
+        balanced(&l, x);
+        for (size_t i = 0; i < n; i++)
+            y[i] = map_is_difference(c->map) ? ldexp(x[i], -30) : x[n - 1 - i];
+    } else {
+        const rng same_style = l.style;
+        independent(&l, x);
+        l.style = one_in(&l.style, 2) ? same_style : l.style;
+        if (case_takes_y(c))
+            independent(&l, y);
+    }
+}
+
+bool pattern_wants_shuffle(pattern p)
+{
+    return p >= DATA_HUGE && p <= DATA_NEAR_TIE;
+}
+
+double pattern_initial(rng *r, wf_type type, double neighbour)
+{
+    const format f = format_of(type);
+    const int scale = isnormal(neighbour) ? ilogb(neighbour) : 0;
+    const int shift = one_in(r, 2) ? between(r, -2, 2) : between(r, -4 * f.precision, f.precision);
+    if (one_in(r, 8))
+        return special(r);
+    return one_in(r, 8) ? -neighbour : with_bits(r, f, f.precision, scale + shift);
+}
+
+uint64_t pattern_integer(const test_case *c, uint64_t style, rng *r, size_t n)
+{
+    const uint64_t limits[] = {least_integer(c->type), greatest_integer(c->type), 0, UINT64_MAX};
+    const bool rare = below(r, n) == 0;
+    const uint64_t bits = random_bits(r);
+    const uint64_t one_bit = UINT64_C(1) << (bits % (8 * type_size(c->type)));
+    switch (c->pattern) {
+    case DATA_SMALL:
+        return bits % 9 - 4;
+    case DATA_ZEROS:
+    case DATA_POWERS:
+    case DATA_CANCEL:
+        return rare ? one_bit : 0;
+    case DATA_SPIKE:
+    case DATA_RESIDUE:
+        return !rare ? UINT64_MAX : style & 1 ? ~one_bit : 0;
+    case DATA_TWO_VALUES:
+    case DATA_TIE:
+        return limits[style % COUNT(limits)] ^ (rare && style & 4);
+    case DATA_SPECIAL:
+    case DATA_HUGE:
+        return PICK(r, limits);
+    case DATA_BALANCED:
+    case DATA_OFFSET:
+        return bits | 1;
+    default:
+        return bits;
+    }
+}

@@ -1,0 +1,39 @@
+/* Exact sums, and rounding once. */
+#ifndef TESTS_EXACT_H
+#define TESTS_EXACT_H
+
+#include "tests/harness/types.h"
+
+#include <mpfr.h>
+
+enum {
+    PRODUCT_BITS = 106,
+    SUM_BITS = WF_ACC_LIMBS * WF_ACC_LIMB_BITS /* holds any sum of products of doubles */
+};
+
+typedef struct exact {
+    mpfr_t finite;
+    int64_t count, nans, plus_infinities, minus_infinities;
+} exact;
+
+void exact_init(exact *sum);
+void exact_clear(exact *sum);
+
+/* Adds x * y. The caller counts the terms. */
+void exact_add(exact *sum, double x, double y);
+
+void exact_from_accumulator(exact *sum, const wf_accumulator *acc);
+void exact_to_accumulator(const exact *sum, wf_accumulator *acc);
+
+/* Each gives a value of `type`, held in a double. */
+double exact_sum(const exact *sum, wf_type type);
+double exact_mean(const exact *sum, wf_type type);
+double exact_root(const exact *sum, wf_type type);
+double exact_variance(const exact *sum, const exact *squares, int ddof, bool root, wf_type type);
+double round_once(mpfr_srcptr x, wf_type type);
+double round_root(mpfr_srcptr x, wf_type type);
+
+/* x * y, into PRODUCT_BITS. */
+void exact_product(mpfr_ptr product, double x, double y);
+
+#endif

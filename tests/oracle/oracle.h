@@ -1,0 +1,13 @@
+/* What the library must give, worked out with MPFR from the documented rules alone. */
+#ifndef TESTS_ORACLE_H
+#define TESTS_ORACLE_H
+
+#include "tests/harness/trial.h"
+
+/* Sets the expected bytes of every operand that the call writes. */
+void oracle_solve(trial *t);
+
+/* The normal form of an accumulator that holds each x[i], times y[i] unless y is NULL. */
+void oracle_accumulator(const double *x, const double *y, size_t n, wf_accumulator *acc);
+
+#endif

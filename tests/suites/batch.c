@@ -1,0 +1,122 @@
+/* Batches, and the dots in them that share a vector. */
+#include "tests/suites/suite.h"
+
+enum { MOST_ENTRIES = 70 };
+
+START_TEST(mixed_entries)
+{
+    rng r = {41};
+    for (size_t k = 0; k < by_tier(1, 8) * targets->count; k++) {
+        target *on = &targets->target[k % targets->count];
+        const size_t count = 1 + below(&r, by_tier(4, 12));
+        static run runs[MOST_ENTRIES];
+        trial *trials[MOST_ENTRIES];
+        wf_reduce_desc descs[MOST_ENTRIES];
+        for (size_t e = 0; e < count; e++) {
+            const form f = one_in(&r, 2) ? FORM_FLAT : (form)below(&r, FORMS);
+            const test_case c = draw_case(&r, CALL_REDUCE, f, draw_length(&r, 3000));
+            trials[e] = trial_create(&c);
+            run_begin(&runs[e], trials[e], on);
+            descs[e] = runs[e].reduce;
+        }
+        const wf_status status = wf_reduce_batch(on->ctx, descs, count);
+        for (size_t e = 0; e < count; e++) {
+            CHECK_RUN(run_end(&runs[e], status));
+            trial_destroy(trials[e]);
+        }
+    }
+}
+END_TEST
+
+static wf_view row_of(wf_view matrix, const operand *o, size_t row, const size_t *length)
+{
+    return (wf_view){(const char *)matrix.data + (ptrdiff_t)row * o->strides[0], o->type, 1, length,
+                     .memory = matrix.memory};
+}
+
+/* Makes each row of a matrix of dots an entry of its own. */
+static wf_status call_row_by_row(const run *r)
+{
+    const trial *t = r->trial;
+    const size_t size = type_size(case_out_type(&t->c));
+    wf_reduce_desc descs[MOST_ENTRIES];
+    for (size_t row = 0; row < t->lines; row++) {
+        wf_reduce_desc *d = &descs[row];
+        *d = r->reduce;
+        d->axes = 0;
+        d->x = row_of(d->x, &t->operand[ROLE_X], row, &t->positions);
+        d->y = row_of(d->y, &t->operand[ROLE_Y], row, &t->positions);
+        d->out = (wf_out_view){(char *)d->out.data + row * size, .type = d->out.type};
+        if (t->c.start == START_OWN_OUTPUT)
+            d->initial = d->out.data;
+    }
+    return wf_reduce_batch(r->target->ctx, descs, t->lines);
+}
+
+START_TEST(dots_against_one_vector)
+{
+    static const size_t counts[] = {2, 30, 33, 5, MOST_ENTRIES, 1, 31, 32, 64, 65, 8};
+    static const wf_type types[] = {WF_F64, WF_F32, WF_F64, WF_F32, WF_CF64, WF_CF32, WF_I32};
+    rng r = {42};
+    for (size_t k = 0; k < by_tier(5, 12 * COUNT(counts)); k++) {
+        const size_t count = counts[k % COUNT(counts)];
+        test_case c = {.op = one_in(&r, 4) ? WF_DOTC : WF_DOT, .type = types[k % COUNT(types)]};
+        draw_data(&c, &r);
+        draw_options(&c, &r);
+        c.mask_type = WF_TYPE_DEFAULT;
+        c.rank = 2;
+        c.axes = WF_AXIS(1);
+        c.shape[0] = count;
+        c.shape[1] =
+            count <= 5 && k % 3 == 0 ? THREADED_LENGTH : draw_length(&r, by_tier(300, 3000));
+        c.x_layout = c.y_layout = one_in(&r, 2) ? LAYOUT_HALO : LAYOUT_CONTIGUOUS;
+        *(one_in(&r, 2) ? &c.x_layout : &c.y_layout) = LAYOUT_SAME_ROW;
+        trial *t = trial_create(&c);
+        for (size_t visit = 0; visit < (on_cuda() ? 2 : targets->count); visit++) {
+            run dots;
+            run_begin(&dots, t, &targets->target[visit ? (k + visit) % targets->count : 0]);
+            CHECK_RUN(run_end(&dots, call_row_by_row(&dots)));
+        }
+        trial_destroy(t);
+    }
+}
+END_TEST
+
+START_TEST(statistics_and_chained_entries)
+{
+    static const wf_op ops[] = {WF_MIN, WF_MAX, WF_MEAN, WF_STD, WF_DOT, WF_DOT, WF_DOT};
+    static const double field[] = {2, 4, 4, 4, 5, 5, 7, 9};
+    static const double expected[] = {2, 9, 5, 2, 232, 464, 696};
+    const size_t n = COUNT(field);
+    for (target *on = targets->target; on < targets_end(); on++) {
+        if (on->inputs == PLACE_EITHER)
+            continue;
+        block x = block_create(on, on->inputs, field, sizeof field);
+        block out = block_create(on, on->outputs, field, sizeof expected);
+        double *results = (double *)out.data;
+        wf_reduce_desc descs[COUNT(ops)];
+        for (size_t k = 0; k < COUNT(ops); k++)
+            descs[k] = (wf_reduce_desc){.size = sizeof descs[k],
+                                        .op = ops[k],
+                                        .x = {x.data, WF_F64, 1, .shape = &n},
+                                        .y = {.data = ops[k] == WF_DOT ? x.data : NULL},
+                                        .out = {.data = &results[k]}};
+        descs[5].initial = &results[4];
+        descs[6].initial = &results[5];
+        CHECK_OK(wf_reduce_batch(on->ctx, descs, COUNT(descs)));
+        CHECK_OK(wf_reduce_batch(on->ctx, descs, 0));
+        results = (double *)block_fetch(on, &out);
+        for (size_t k = 0; k < COUNT(ops); k++)
+            CHECK_BITS(results[k], expected[k]);
+        block_destroy(on, &x);
+        block_destroy(on, &out);
+    }
+}
+END_TEST
+
+void batch_suite(void)
+{
+    test_on(BOTH, mixed_entries);
+    test_on(BOTH, dots_against_one_vector);
+    test_on(BOTH, statistics_and_chained_entries);
+}

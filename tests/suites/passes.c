@@ -1,0 +1,80 @@
+/* Shows that the suite's data reaches both the bounded pass and the exact one. */
+#include "tests/suites/suite.h"
+
+static bool took_exact_pass(target *on)
+{
+    int took = -1;
+    CHECK_OK(wf_took_exact_pass(on->ctx, &took));
+    ck_assert(took == 0 || took == 1);
+    return took;
+}
+
+/* How many of some seeds need the exact pass. On a GPU, staged data need not try the bounded one.
+ */
+static size_t count_exact(test_case c, pattern p, size_t seeds, bool until_one)
+{
+    size_t least = SIZE_MAX;
+    c.pattern = p;
+    for (size_t k = 0; k < (on_cuda() ? 1 : targets->count); k++) {
+        target *on = &targets->target[k];
+        size_t count = 0;
+        took_exact_pass(on);
+        for (c.seed = 0; c.seed < seeds && !(until_one && count); c.seed++) {
+            trial *t = trial_create(&c);
+            CHECK_RUN(run_trial(t, on));
+            trial_destroy(t);
+            count += took_exact_pass(on);
+            ck_assert_msg(!took_exact_pass(on), "the query did not clear its answer");
+        }
+        ck_assert_msg(until_one || count <= seeds / 4, "on %s: %zu of %zu plain cases were rerun",
+                      on->name, count, seeds);
+        least = count < least ? count : least;
+    }
+    return least;
+}
+
+static void check_both_passes(test_case c)
+{
+    static const wf_op ops[] = {WF_SUM, WF_DOT, WF_MEAN, WF_NRM2};
+    for (size_t k = 0; k < (c.call == CALL_SCAN ? 2 : by_tier(3, 2 * COUNT(ops))); k++) {
+        char text[CASE_TEXT];
+        c.op = ops[k / 2];
+        c.type = k % 2 ? WF_F32 : WF_F64;
+        case_format(&c, text);
+        count_exact(c, DATA_UNIFORM, by_tier(1, 4), false);
+        ck_assert_msg(count_exact(c, DATA_NEAR_TIE, 100, true), "no exact pass for %s", text);
+    }
+}
+
+START_TEST(whole_arrays)
+{
+    check_both_passes(flat_case((test_case){0}, 5000));
+}
+END_TEST
+
+START_TEST(rows_and_columns)
+{
+    check_both_passes((test_case){.rank = 2, .shape = {9, 300}, .axes = WF_AXIS(1)});
+    check_both_passes((test_case){.rank = 2, .shape = {300, 9}, .axes = WF_AXIS(0)});
+}
+END_TEST
+
+START_TEST(segments)
+{
+    check_both_passes(flat_case((test_case){.cut = CUT_RAGGED, .segment_length = 100}, 2000));
+}
+END_TEST
+
+START_TEST(scans)
+{
+    check_both_passes(flat_case((test_case){.call = CALL_SCAN}, 2000));
+}
+END_TEST
+
+void passes_suite(void)
+{
+    test_on(BOTH, whole_arrays);
+    test_on(BOTH, rows_and_columns);
+    test_on(BOTH, segments);
+    test_on(BOTH, scans);
+}

@@ -1,0 +1,156 @@
+/* Living in someone else's process: fork, loading, exit, and the edges of mapped memory. */
+#include "tests/suites/workload.h"
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { HANG_SECONDS = 300, CANNOT_EXECUTE = 77 };
+
+static pid_t start_child(void)
+{
+    const pid_t child = fork();
+    if (child == 0)
+        alarm(HANG_SECONDS);
+    else
+        ck_assert_int_gt(child, 0);
+    return child;
+}
+
+static void check_child(pid_t child, const char *what)
+{
+    int status = 0;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == CANNOT_EXECUTE)
+        skip("this emulator cannot start programs");
+    else
+        ck_assert_msg(status == 0, "%s: wait status %#x", what, (unsigned)status);
+}
+
+/* The child uses a context that the parent used, its default one, and a new one. */
+static void work_in_child(const workload *work, target *used)
+{
+    target by_default = {"the default context", .backend = WF_BACKEND_AUTO};
+    target fresh = {"a new context", WF_BACKEND_AUTO, .threads = 4};
+    target_open(&fresh);
+    const char *problem = workload_run(work, used);
+    problem = problem ? problem : workload_run(work, &by_default);
+    problem = problem ? problem : workload_run(work, &fresh);
+    target_close(&fresh);
+    if (problem)
+        printf("# in the child, %s\n", problem);
+    _exit(problem != NULL);
+}
+
+START_TEST(a_forked_child_reduces_host_data)
+{
+    workload work = workload_create(30, THREADED_LENGTH);
+    target used = {"a context from the parent", WF_BACKEND_AUTO, .threads = 3};
+    target_open(&used);
+    used.inputs = on_cuda() ? PLACE_DEVICE : PLACE_HOST;
+    CHECK_RUN(run_trial(work.trial[0], &used));
+    used.inputs = PLACE_HOST;
+    CHECK_RUN(run_trial(work.trial[0], &used));
+    const pid_t child = start_child();
+    if (child == 0)
+        work_in_child(&work, &used);
+    check_child(child, "the child");
+    CHECK_RUN(workload_run(&work, &used));
+    target_close(&used);
+    workload_destroy(&work);
+}
+END_TEST
+
+/* Runs a program that lies beside this one, or this one if it has no name. Its TAP is dropped. */
+static void check_program(const char *name, const char *first, const char *second, char *setting)
+{
+    char self[PATH_MAX] = "", path[PATH_MAX + 32];
+    ck_assert_int_gt(readlink("/proc/self/exe", self, sizeof self - 1), 0);
+    const char *slash = strrchr(self, '/');
+    snprintf(path, sizeof path, "%.*s/%s", (int)(slash - self), self, name ? name : slash + 1);
+    const pid_t child = start_child();
+    if (child == 0) {
+        setenv("CK_RUN_SUITE", "threads", 1);
+        setenv("CK_RUN_CASE", "any_team_gives_the_same_bits/cpu", 1);
+        if ((!setting || !putenv(setting)) && freopen("/dev/null", "w", stdout))
+            execl(path, path, first, second, (char *)NULL);
+        _exit(errno == ENOEXEC ? CANNOT_EXECUTE : EXIT_FAILURE);
+    }
+    check_child(child, setting ? setting : path);
+}
+
+START_TEST(openmp_variables_that_shrink_the_team)
+{
+    static char settings[][24] = {"OMP_THREAD_LIMIT=1", "OMP_THREAD_LIMIT=3", "OMP_DYNAMIC=true"};
+    for (size_t k = 0; k < COUNT(settings); k++)
+        check_program(NULL, NULL, NULL, settings[k]);
+}
+END_TEST
+
+static void check_loader(const char *scene)
+{
+    Dl_info library;
+    const void *symbol = dlsym(RTLD_DEFAULT, "wf_version");
+    if (symbol && dladdr(symbol, &library) && strstr(library.dli_fname, ".so"))
+        check_program("warpfold-loader", library.dli_fname, scene, NULL);
+    else
+        skip("the library is linked statically");
+}
+
+START_TEST(loading_and_unloading_many_times)
+{
+    check_loader("reload");
+}
+END_TEST
+
+START_TEST(exit_with_live_contexts)
+{
+    check_loader("live-context");
+}
+END_TEST
+
+START_TEST(calls_from_an_atexit_handler)
+{
+    check_loader("atexit");
+}
+END_TEST
+
+static void check_between_guards(const test_case *c)
+{
+    trial *t = trial_create(c);
+    for (size_t k = 0; k < 2 * targets->count; k++) {
+        target guarded = targets->target[k / 2];
+        const bool staged = guarded.backend == WF_BACKEND_CUDA && guarded.inputs == PLACE_HOST;
+        if (on_cuda() ? !staged : (guarded.threads > 1) != (case_elements(c) > THREADED_LENGTH / 2))
+            continue;
+        if (guarded.most_bytes && t->operand[ROLE_X].size > guarded.most_bytes)
+            continue;
+        guarded.inputs = k % 2 ? PLACE_AFTER_GUARD : PLACE_BEFORE_GUARD;
+        CHECK_RUN(run_trial(t, &guarded));
+    }
+    trial_destroy(t);
+}
+
+START_TEST(inputs_beside_unreadable_pages)
+{
+    const size_t cases = on_cuda() ? by_tier(FORMS, 200) : by_tier(150, 3000);
+    rng r = {81};
+    for (size_t k = 0; k < cases; k++) {
+        const size_t n = k % 150 == 149 ? THREADED_LENGTH : 1 + draw_length(&r, 2500);
+        const call call = k % 7 < 5 ? (k % 7 ? CALL_REDUCE : CALL_ACCUMULATE) : CALL_SCAN;
+        const test_case c = draw_case(&r, call, k % 3 ? (form)(k % FORMS) : FORM_FLAT, n);
+        check_between_guards(&c);
+    }
+}
+END_TEST
+
+void process_suite(void)
+{
+    test_on(BOTH, a_forked_child_reduces_host_data);
+    test_on(CPU, openmp_variables_that_shrink_the_team);
+    test_on(CPU, loading_and_unloading_many_times);
+    test_on(CPU, exit_with_live_contexts);
+    test_on(CPU, calls_from_an_atexit_handler);
+    test_on(BOTH, inputs_beside_unreadable_pages);
+}

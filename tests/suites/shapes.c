@@ -1,0 +1,185 @@
+/* Reductions over strided views, axes and segments. */
+#include "tests/suites/suite.h"
+
+/* Every operation at a small size, then each kind of kernel at a size for many threads. */
+static void check_form(form f)
+{
+    rng r = {100 + (uint64_t)f};
+    size_t index = 0;
+    for (test_case op = {0}; next_operation(&op);) {
+        if (index++ % by_tier(FORMS, 1) != f % by_tier(FORMS, 1))
+            continue;
+        for (size_t k = 0; k < by_tier(1, op.map ? 1 : 4); k++) {
+            const test_case c = draw_rest(op, &r, f, draw_length(&r, by_tier(1000, 4000)));
+            check_case(&c);
+        }
+    }
+    for (size_t k = 0; k < by_tier(7, kernel_kind_count); k++) {
+        const bool threaded = current_tier != TIER_QUICK || k == f % 7;
+        const size_t n = (threaded ? THREADED_LENGTH : 3000) + below(&r, 1000);
+        const test_case c = draw_rest(kernel_kinds[k], &r, f, n);
+        check_case(&c);
+    }
+}
+
+#define FORM_TEST(name, f)                                                                         \
+    START_TEST(name)                                                                               \
+    {                                                                                              \
+        check_form(f);                                                                             \
+    }                                                                                              \
+    END_TEST
+
+FORM_TEST(whole_strided_views, FORM_STRIDED_WHOLE)
+FORM_TEST(short_rows, FORM_SHORT_ROWS)
+FORM_TEST(long_rows, FORM_LONG_ROWS)
+FORM_TEST(narrow_columns, FORM_NARROW_COLUMNS)
+FORM_TEST(wide_columns, FORM_WIDE_COLUMNS)
+FORM_TEST(middle_axis, FORM_MIDDLE_AXIS)
+FORM_TEST(any_axes, FORM_ANY_AXES)
+FORM_TEST(short_segments, FORM_SHORT_SEGMENTS)
+FORM_TEST(long_segments, FORM_LONG_SEGMENTS)
+FORM_TEST(segmented_axis, FORM_SEGMENTED_AXIS)
+
+START_TEST(every_set_of_axes_in_every_layout)
+{
+    rng r = {11};
+    for (unsigned axes = 0; axes < 16; axes++) {
+        for (int l = 0; l < LAYOUTS; l += (int)by_tier(3, 1)) {
+            test_case c = kernel_kinds[below(&r, 7)];
+            draw_data(&c, &r);
+            c.rank = 4;
+            for (int k = 0; k < c.rank; k++)
+                c.shape[k] = 2 + below(&r, 6);
+            c.axes = axes;
+            c.x_layout = (layout)l;
+            c.y_layout = (layout)below(&r, LAYOUTS);
+            c.out_layout = (layout)below(&r, LAYOUT_BROADCAST);
+            check_case(&c);
+        }
+    }
+}
+END_TEST
+
+START_TEST(rank_zero_is_one_element)
+{
+    rng r = {12};
+    for (size_t k = 0; k < kernel_kind_count; k++) {
+        test_case c = kernel_kinds[k];
+        draw_data(&c, &r);
+        check_case(&c);
+    }
+}
+END_TEST
+
+/* The halo holds signalling NaNs. */
+START_TEST(interior_of_a_field)
+{
+    rng r = {13};
+    for (size_t k = 0; k < by_tier(3, kernel_kind_count); k++) {
+        test_case c = kernel_kinds[k];
+        draw_data(&c, &r);
+        c.rank = 3;
+        c.shape[0] = by_tier(3, 20);
+        c.shape[1] = by_tier(5, 30);
+        c.shape[2] = 60 + below(&r, k % 4 ? 80 : 600);
+        c.x_layout = c.y_layout = c.mask_layout = LAYOUT_HALO;
+        c.mask_type = k % 3 == 2 ? WF_U8 : WF_TYPE_DEFAULT;
+        check_case(&c);
+    }
+}
+END_TEST
+
+/* As columns these are interleaved components; as rows, the sums or norms of small blocks. */
+START_TEST(every_narrow_width)
+{
+    rng r = {14};
+    for (size_t width = 1; width <= by_tier(6, 66); width++) {
+        for (size_t k = 0; k < by_tier(2, 8); k++) {
+            test_case c = kernel_kinds[k < 4 ? (k / 2 + width) % 2 : below(&r, kernel_kind_count)];
+            draw_data(&c, &r);
+            c.rank = 2;
+            c.shape[0] = 1 + below(&r, 12000 / width);
+            c.shape[1] = width;
+            c.axes = WF_AXIS(k % 2);
+            check_case(&c);
+        }
+    }
+}
+END_TEST
+
+START_TEST(lines_of_every_boundary_length)
+{
+    size_t lengths[256];
+    const size_t count = boundary_lengths(by_tier(2048, 16384), lengths);
+    rng r = {15};
+    for (size_t k = 0; k < 3 * count; k++) {
+        const size_t n = lengths[k / 3], lines = 2 + below(&r, n < 300 ? 70 : 4);
+        test_case c = kernel_kinds[below(&r, 8)];
+        draw_data(&c, &r);
+        if (k % 3 == 2) {
+            c = flat_case(c, n * lines);
+            c.cut = CUT_EVEN;
+            c.segment_length = (int)n;
+        } else {
+            c.rank = 2;
+            c.axes = WF_AXIS(k % 3);
+            c.shape[k % 3] = n;
+            c.shape[1 - k % 3] = lines;
+        }
+        check_case(&c);
+    }
+}
+END_TEST
+
+/* Each line is a case of its own, so a few calls try the short-line kernels on thousands. */
+START_TEST(ties_and_cancellation_in_every_line)
+{
+    static const pattern patterns[] = {DATA_TIE, DATA_NEAR_TIE, DATA_RESIDUE, DATA_TWO_VALUES};
+    rng r = {16};
+    for (size_t k = 0; k < by_tier(FORMS, 30 * (size_t)FORMS); k++) {
+        test_case c = {.op = one_in(&r, 2) ? WF_SUM : (wf_op)below(&r, WF_PROD)};
+        c.type = one_in(&r, 3) ? WF_F32 : WF_F64;
+        draw_data(&c, &r);
+        c.pattern = PICK(&r, patterns);
+        c.wide = case_can_widen(&c) && one_in(&r, 2);
+        draw_shape(&c, &r, (form)(k % FORMS), 4000);
+        check_case(&c);
+    }
+}
+END_TEST
+
+START_TEST(large_shapes)
+{
+    rng r = {17};
+    for (int f = FORM_STRIDED_WHOLE; f < FORMS; f++) {
+        for (size_t k = 0; k < 2; k++) {
+            test_case c = kernel_kinds[below(&r, k ? 7 : 2)];
+            draw_data(&c, &r);
+            draw_shape(&c, &r, (form)f, on_cuda() ? 1200000 : 250000);
+            check_case(&c);
+        }
+    }
+}
+END_TEST
+
+void shapes_suite(void)
+{
+    test_on(BOTH, whole_strided_views);
+    test_on(BOTH, short_rows);
+    test_on(BOTH, long_rows);
+    test_on(BOTH, narrow_columns);
+    test_on(BOTH, wide_columns);
+    test_on(BOTH, middle_axis);
+    test_on(BOTH, any_axes);
+    test_on(BOTH, short_segments);
+    test_on(BOTH, long_segments);
+    test_on(BOTH, segmented_axis);
+    test_on(BOTH, every_set_of_axes_in_every_layout);
+    test_on(BOTH, rank_zero_is_one_element);
+    test_on(BOTH, interior_of_a_field);
+    test_on(BOTH, every_narrow_width);
+    test_on(BOTH, lines_of_every_boundary_length);
+    test_on(BOTH, ties_and_cancellation_in_every_line);
+    if (current_tier != TIER_QUICK)
+        test_on(BOTH, large_shapes);
+}

@@ -1,0 +1,131 @@
+/* The typed calls and the users' own OpenMP loops, from C99, C11 and C++11. */
+#include "tests/callers/callers.h"
+#include "tests/suites/suite.h"
+#include <omp.h>
+
+static test_case case_for(const typed_call *f, rng *r)
+{
+    test_case c = {.op = f->op, .type = f->type};
+    c.call = f->kind == FAMILY_SCAN ? CALL_SCAN : CALL_REDUCE;
+    c.wide = case_out_type(&c) != f->result;
+    ck_assert_msg(case_out_type(&c) == f->result, "%s has the wrong result type", f->name);
+    c = flat_case(c, 20 + below(r, 200));
+    draw_data(&c, r);
+    c.pattern = c.op == WF_PROD ? DATA_BALANCED : one_in(r, 2) ? DATA_UNIFORM : DATA_SPECIAL;
+    c.flags = one_in(r, 2) ? WF_SKIP_NAN : 0;
+    c.ddof = f->kind == FAMILY_VAR ? between(r, 0, 2) : 0;
+    c.in_place = f->kind == FAMILY_SCAN && !c.wide && one_in(r, 2);
+    if (f->kind == FAMILY_ROWS || f->kind == FAMILY_COLS) {
+        c.rank = 2;
+        c.shape[1] = 2 + below(r, 9);
+        c.axes = WF_AXIS(f->kind == FAMILY_ROWS);
+        c.x_layout = LAYOUT_HALO;
+    } else if (f->kind == FAMILY_SEGMENTS) {
+        c.cut = CUT_RAGGED;
+        c.segment_length = 10;
+    }
+    return c;
+}
+
+static void check_call(const typed_call *f, rng *r)
+{
+    const test_case c = case_for(f, r);
+    trial *t = trial_create(&c);
+    target *on = &targets->target[0];
+    run placed;
+    run_begin(&placed, t, on);
+    const arguments a = {.ctx = on->ctx,
+                         .x = placed.reduce.x.data,
+                         .y = placed.reduce.y.data,
+                         .n = c.shape[0],
+                         .ddof = (size_t)c.ddof,
+                         .rows = c.shape[0],
+                         .cols = c.shape[1],
+                         .ld = (size_t)t->operand[ROLE_X].strides[0] / type_size(c.type),
+                         .segments = t->segments,
+                         .offsets = placed.reduce.segments.offsets,
+                         .out =
+                             c.call == CALL_SCAN ? placed.scan.out.data : placed.reduce.out.data};
+    CHECK_OK(wf_context_set_flags(on->ctx, c.flags));
+    const char *problem = run_end(&placed, f->call(&a));
+    CHECK_OK(wf_context_set_flags(on->ctx, 0));
+    trial_destroy(t);
+    ck_assert_msg(!problem, "%s: %s", f->name, problem);
+}
+
+static void check_calls(const language *l)
+{
+    rng r = {51};
+    ck_assert_uint_gt(l->call_count, 0);
+    for (size_t k = 0; k < by_tier(1, 4) * l->call_count; k++)
+        check_call(&l->calls[k % l->call_count], &r);
+}
+
+START_TEST(by_full_name_from_c99)
+{
+    check_calls(&language_c99);
+}
+END_TEST
+
+START_TEST(generic_macros_from_c11)
+{
+    check_calls(&language_c11);
+}
+END_TEST
+
+START_TEST(overloads_from_cxx)
+{
+#ifdef TESTS_HAVE_CXX
+    check_calls(&language_cxx);
+#else
+    skip("no C++ compiler");
+#endif
+}
+END_TEST
+
+static int call_loop(const language *l, const run *r, int threads)
+{
+    const void *x = r->reduce.x.data, *y = r->reduce.y.data;
+    const size_t n = r->trial->positions;
+    wf_accumulator *acc = r->accumulators;
+    if (r->trial->c.type == WF_F32)
+        return y ? l->dot_f32(x, y, n, threads, acc) : l->sum_f32(x, n, threads, acc);
+    return y ? l->dot_f64(x, y, n, threads, acc) : l->sum_f64(x, n, threads, acc);
+}
+
+START_TEST(openmp_loops_give_the_exact_sum)
+{
+    const language *const languages[] = {
+        &language_c99,
+        &language_c11,
+#ifdef TESTS_HAVE_CXX
+        &language_cxx,
+#endif
+    };
+    rng r = {52};
+    for (size_t k = 0; k < by_tier(1, 4) * 4 * PATTERNS; k++) {
+        test_case c = {CALL_ACCUMULATE, k & 1 ? WF_DOT : WF_SUM, .type = k & 2 ? WF_F32 : WF_F64};
+        c = flat_case(c, 1 + draw_length(&r, by_tier(3000, 20000)));
+        draw_data(&c, &r);
+        c.pattern = (pattern)(k / 4 % PATTERNS);
+        trial *t = trial_create(&c);
+        for (size_t l = 0; l < COUNT(languages); l++) {
+            const int threads = between(&r, 1, 4);
+            run placed;
+            run_begin(&placed, t, &targets->target[0]);
+            const int team = call_loop(languages[l], &placed, threads);
+            CHECK_RUN(run_end(&placed, WF_OK));
+            ck_assert(team == threads || omp_get_dynamic() || team == omp_get_thread_limit());
+        }
+        trial_destroy(t);
+    }
+}
+END_TEST
+
+void typed_suite(void)
+{
+    test_on(BOTH, by_full_name_from_c99);
+    test_on(CPU, generic_macros_from_c11);
+    test_on(CPU, overloads_from_cxx);
+    test_on(CPU, openmp_loops_give_the_exact_sum);
+}

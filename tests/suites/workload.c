@@ -1,0 +1,29 @@
+#include "tests/suites/workload.h"
+
+workload workload_create(uint64_t seed, size_t n)
+{
+    workload w = {.count = n < THREADED_LENGTH ? WORKLOAD_TRIALS : by_tier(4, FORMS)};
+    rng r = {seed};
+    for (size_t k = 0; k < w.count; k++) {
+        test_case c = kernel_kinds[(k + seed) % kernel_kind_count];
+        if (k % 3 == 1)
+            c = (test_case){k % 4 == 0 ? CALL_ACCUMULATE : CALL_SCAN, .type = WF_F32 + k / 6 % 2};
+        c = draw_rest(c, &r, k < 3 ? FORM_FLAT : (form)(k * 5 % FORMS), n);
+        w.trial[k] = trial_create(&c);
+    }
+    return w;
+}
+
+void workload_destroy(workload *w)
+{
+    while (w->count)
+        trial_destroy(w->trial[--w->count]);
+}
+
+const char *workload_run(const workload *w, target *on)
+{
+    const char *problem = NULL;
+    for (size_t k = 0; k < w->count && !problem; k++)
+        problem = run_trial(w->trial[k], on);
+    return problem;
+}
