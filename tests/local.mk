@@ -1,6 +1,7 @@
 ## The Check suite and the differential run. docs/testing.md describes both.
 
 EXTRA_DIST += tests/data/accumulator-v1.inc
+.PHONY: differential
 
 if HAVE_TEST_LIBS
 test_cflags = $(AM_CFLAGS) -pthread $(OPENMP_CFLAGS) $(TEST_CFLAGS)
@@ -103,7 +104,6 @@ tests_warpfold_loader_LDADD = -ldl
 CASES = 1000000
 SEED = 1
 BACKEND = cpu
-.PHONY: differential
 differential: tests/warpfold-differential$(EXEEXT)
 	tests/warpfold-differential$(EXEEXT) $(CASES) $(SEED) $(BACKEND)
 endif
