@@ -1,7 +1,29 @@
-libwarpfold_la_SOURCES +=
+libwarpfold_la_SOURCES += \
+	backends/cpu/backend.c \
+	backends/cpu/fold.c \
+	backends/cpu/fold.h \
+	backends/cpu/group.c \
+	backends/cpu/kernels.h \
+	backends/cpu/pack.c \
+	backends/cpu/pack.h \
+	backends/cpu/reduce.c \
+	backends/cpu/scan.c \
+	backends/cpu/scanner.c \
+	backends/cpu/scanner.h \
+	backends/cpu/team.c \
+	backends/cpu/team.h
 
 ## Compiled once for each instruction set.
-cpu_kernel_sources =
+cpu_kernel_sources = \
+	backends/cpu/kernels/entries.h \
+	backends/cpu/kernels/extreme.c \
+	backends/cpu/kernels/fast.c \
+	backends/cpu/kernels/integer.c \
+	backends/cpu/kernels/lanes.c \
+	backends/cpu/kernels/scan.c \
+	backends/cpu/kernels/sum.c \
+	backends/cpu/kernels/table.c \
+	backends/cpu/kernels/vector.h
 
 noinst_LTLIBRARIES += backends/cpu/libgeneric.la
 libwarpfold_la_LIBADD += backends/cpu/libgeneric.la

@@ -7,8 +7,7 @@ if HAVE_CUDA
 libwarpfold_la_SOURCES +=
 nodist_libwarpfold_la_SOURCES += backends/cuda/fatbins.c
 else
-## backends/cuda/absent.c
-libwarpfold_la_SOURCES +=
+libwarpfold_la_SOURCES += backends/cuda/absent.c
 endif
 
 ## A string literal compiles many times faster than a list of numbers.

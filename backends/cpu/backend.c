@@ -1,0 +1,50 @@
+/* The CPU backend's table, and its choice of instruction set. */
+#include "backends/cpu/fold.h"
+#include "backends/cpu/team.h"
+
+#ifdef __x86_64__
+
+#define BUILT_IN "generic avx2 avx512"
+
+static const wf_cpu_kernels *kernels_for(wf_isa limit)
+{
+    __builtin_cpu_init(); /* we may be called before the constructor that does this */
+    if (limit < WF_ISA_AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return &wf_kernels_generic;
+    if (limit >= WF_ISA_AVX512 && __builtin_cpu_supports("avx512f") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512bw"))
+        return &wf_kernels_avx512;
+    return &wf_kernels_avx2;
+}
+
+#else
+
+#define BUILT_IN wf_kernels_generic.name
+
+static const wf_cpu_kernels *kernels_for(wf_isa limit)
+{
+    (void)limit;
+    return &wf_kernels_generic;
+}
+
+#endif
+
+static wf_status run(wf_session *session, const wf_problem *problem)
+{
+    wf_cpu_call call = {session, problem, kernels_for(session->isa), false};
+    session->last_team = 1;
+    const wf_status status = problem->is_scan ? wf_cpu_scan(&call) : wf_cpu_reduce(&call);
+    session->took_exact_pass |= atomic_load_explicit(&call.took_exact_pass, memory_order_relaxed);
+    return status;
+}
+
+static void describe(const wf_session *session, wf_info *info)
+{
+    info->cpu_isas = BUILT_IN;
+    info->cpu_isa = kernels_for(session->isa)->name;
+    info->cpu_threads = wf_team_limit(session);
+    info->cpu_last_team = session->last_team;
+}
+
+const wf_backend_ops wf_cpu_backend = {.name = "cpu", .run = run, .describe = describe};

@@ -1,0 +1,167 @@
+/* Feeds one output's positions to the kernels, a row at a time: as they lie if they are contiguous,
+ * packed if they are strided or filtered, and through core/element.h otherwise. */
+#include "backends/cpu/fold.h"
+
+#include "backends/cpu/pack.h"
+
+/* Moments read their input twice, so they take it in pieces that stay in L1. */
+enum { MOMENTS_PIECE = 2048 };
+
+typedef struct folder {
+    const wf_problem *p;
+    const wf_cpu_kernels *kernels;
+    wf_row row;
+    wf_sum sum, squares;
+    int64_t count;
+    wf_extreme extreme;
+    uint64_t word;
+} folder;
+
+/* `position` maps the n elements to positions after `first`; NULL means they are consecutive. */
+static void fold_run(folder *f, const char *x, const char *y, int64_t n, int64_t first,
+                     const uint16_t *position)
+{
+    const wf_recipe *r = &f->p->recipe;
+    f->count += n;
+    if (r->state == WF_STATE_SUM) {
+        const char *factor = r->term == WF_TERM_PRODUCT ? y : r->term == WF_TERM_SQUARE ? x : NULL;
+        f->kernels->sum(&f->sum, &(wf_terms){x, factor, n, r->type, r->absolute});
+    } else if (r->state == WF_STATE_MOMENTS) {
+        for (int64_t i = 0; i < n; i += MOMENTS_PIECE) {
+            const char *piece = x + i * wf_size_of(r->type);
+            const int64_t count = wf_least(n - i, MOMENTS_PIECE);
+            f->kernels->sum(&f->sum, &(wf_terms){piece, NULL, count, r->type, r->absolute});
+            f->kernels->sum(&f->squares, &(wf_terms){piece, piece, count, r->type, false});
+        }
+    } else if (r->state == WF_STATE_INTEGER) {
+        f->word = wf_combine_words(r->combine, f->word, f->kernels->integer(r, x, y, n));
+    } else if (n) {
+        const int64_t step = f->p->dim[0].stride[WF_SLOT_INDEX];
+        wf_extreme e = f->kernels->extreme(r, x, n, step < 0);
+        e.index = f->row.index + (first + (position ? position[e.index] : e.index)) * step;
+        f->extreme = wf_extreme_merge(f->extreme, e);
+    }
+}
+
+static void fold_packed(folder *f, wf_range range)
+{
+    wf_pack pack;
+    for (int64_t i = range.begin; i < range.end; i += WF_PACK) {
+        wf_pack_row(&pack, f->p, &f->row, i, (int)wf_least(range.end - i, WF_PACK));
+        fold_run(f, pack.x, pack.y, pack.n, i, pack.position);
+    }
+}
+
+static void fold_products(folder *f, wf_range range)
+{
+    const wf_problem *p = f->p;
+    const int64_t products = wf_element_products(&p->recipe);
+    double a[WF_PACK], b[WF_PACK];
+    wf_terms terms = {a, b, 0, WF_F64, false};
+    for (int64_t i = range.begin; i < range.end; i++) {
+        if (!wf_element_is_kept(p, &f->row, i))
+            continue;
+        f->count++;
+        for (int64_t j = 0; j < products; j++) {
+            const wf_factors factors = wf_element_factors(p, &f->row, i, j);
+            a[terms.n] = factors.a;
+            b[terms.n] = factors.b;
+            if (++terms.n == WF_PACK) {
+                f->kernels->sum(&f->sum, &terms);
+                terms.n = 0;
+            }
+        }
+    }
+    f->kernels->sum(&f->sum, &terms);
+}
+
+static void fold_elements(folder *f, wf_range range)
+{
+    const wf_problem *p = f->p;
+    for (int64_t i = range.begin; i < range.end; i++) {
+        if (!wf_element_is_kept(p, &f->row, i))
+            continue;
+        if (p->recipe.state == WF_STATE_EXTREME)
+            f->extreme = wf_extreme_merge(f->extreme, wf_element_key(p, &f->row, i));
+        else
+            f->word += wf_element_integer(p, &f->row, i);
+    }
+}
+
+static void fold_row(folder *f, wf_range range)
+{
+    const wf_problem *p = f->p;
+    const wf_recipe *r = &p->recipe;
+    const bool direct = wf_is_direct(r);
+    if (direct && wf_is_dense(p) && !r->skip_nan && !r->difference) {
+        const int64_t skipped = range.begin * p->bytes[WF_SLOT_X];
+        const char *y = f->row.at[WF_SLOT_Y];
+        fold_run(f, f->row.at[WF_SLOT_X] + skipped, y ? y + skipped : NULL, range.end - range.begin,
+                 range.begin, NULL);
+    } else if (direct || (r->components == 1 && r->term == WF_TERM_VALUE && wf_is_float(r->type))) {
+        fold_packed(f, range);
+    } else if (r->state == WF_STATE_SUM) {
+        fold_products(f, range);
+    } else {
+        fold_elements(f, range);
+    }
+}
+
+static void fold_rows(folder *f, const wf_cpu_call *call, int64_t output, wf_range range,
+                      wf_accumulator *exact)
+{
+    const wf_problem *p = call->problem;
+    f->p = p;
+    f->kernels = call->kernels;
+    f->sum = (wf_sum){.exact = exact, .fast = p->recipe.fast && !exact};
+    f->squares = (wf_sum){.exact = exact ? exact + 1 : NULL};
+    f->count = 0;
+    f->extreme = wf_extreme_none();
+    f->word = wf_combine_identity(p->recipe.combine);
+    for (int64_t at = range.begin; at < range.end;) {
+        const wf_piece piece = wf_piece_at(p, at, range.end);
+        wf_row_locate(&f->row, p, output, piece.row);
+        fold_row(f, piece.range);
+        at += piece.range.end - piece.range.begin;
+    }
+}
+
+void wf_fold(const wf_cpu_call *call, int64_t output, wf_range range, wf_folded *folded)
+{
+    const wf_recipe *r = &call->problem->recipe;
+    folder f;
+    if (r->state == WF_STATE_PRODUCT) {
+        folded->product = wf_element_tree(call->problem, output, range);
+        return;
+    }
+    fold_rows(&f, call, output, range, NULL);
+    if (wf_is_summed(r))
+        folded->estimate = (wf_estimate){f.sum.ball, f.squares.ball, f.count, f.sum.nan};
+    else if (r->state == WF_STATE_EXTREME)
+        folded->extreme = f.extreme;
+    else
+        folded->word = f.word;
+}
+
+void wf_fold_exact(const wf_cpu_call *call, int64_t output, wf_range range, wf_accumulator *acc)
+{
+    folder f;
+    fold_rows(&f, call, output, range, acc);
+    acc->word[WF_ACC_COUNT] += f.count;
+}
+
+void wf_folded_merge(const wf_recipe *r, wf_folded *folded, const wf_folded *later)
+{
+    if (wf_is_summed(r)) {
+        wf_ball_merge(&folded->estimate.sum, later->estimate.sum);
+        wf_ball_merge(&folded->estimate.squares, later->estimate.squares);
+        folded->estimate.count += later->estimate.count;
+        folded->estimate.nan |= later->estimate.nan;
+    } else if (r->state == WF_STATE_EXTREME) {
+        folded->extreme = wf_extreme_merge(folded->extreme, later->extreme);
+    } else if (r->state == WF_STATE_INTEGER) {
+        folded->word = wf_combine_words(r->combine, folded->word, later->word);
+    } else {
+        folded->product = wf_scaled_multiply(folded->product, later->product);
+    }
+}

@@ -1,0 +1,64 @@
+/* The SIMD kernels. kernels/ is compiled once for each instruction set, and each fills a table. */
+#ifndef WF_CPU_KERNELS_H
+#define WF_CPU_KERNELS_H
+
+#include "core/exact/prefix.h"
+#include "core/partial.h"
+
+enum {
+    WF_SCAN_TILE = 1 << WF_TILE_BITS,
+    WF_MAX_LANES = 512 /* a page of doubles from each row, with their balls in L1 */
+};
+
+/* n contiguous terms: x, or x * y if there is a y. */
+typedef struct wf_terms {
+    const void *x, *y;
+    int64_t n;
+    wf_type type;
+    bool absolute;
+} wf_terms;
+
+/* Terms go to `exact` if there is one, and otherwise to `ball` and `nan`. */
+typedef struct wf_sum {
+    wf_ball ball;
+    wf_accumulator *exact;
+    bool nan, fast;
+    bool guessed[2]; /* for terms, and for the residuals of products */
+    int top[2];      /* the bound that served the last block */
+} wf_sum;
+
+/* `lanes` sums of terms.n terms each. */
+typedef struct wf_lanes {
+    wf_terms terms;
+    int64_t lanes;
+    int64_t x_across, y_across, x_along, y_along; /* bytes between lanes, and between terms */
+} wf_lanes;
+
+typedef struct wf_balls {
+    double high[WF_MAX_LANES], low[WF_MAX_LANES], error[WF_MAX_LANES];
+} wf_balls;
+
+/* One tile of a floating-point scan. x has room to be padded to whole vectors. */
+typedef struct wf_scan_tile {
+    double *x;
+    int n;
+    void *out; /* contiguous, with the same room */
+    wf_type out_type;
+    bool exclusive;
+} wf_scan_tile;
+
+typedef struct wf_cpu_kernels {
+    const char *name;
+    void (*sum)(wf_sum *sum, const wf_terms *terms);
+    /* Adds to `balls`. */
+    void (*lanes)(wf_balls *balls, const wf_lanes *lanes);
+    /* n is not zero. The index is the position in x: the last among ties, if `last`. */
+    wf_extreme (*extreme)(const wf_recipe *r, const void *x, int64_t n, bool last);
+    uint64_t (*integer)(const wf_recipe *r, const void *x, const void *y, int64_t n);
+    /* Advances the prefix and returns true, or leaves it and returns false if any is undecided. */
+    bool (*scan)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile);
+} wf_cpu_kernels;
+
+extern const wf_cpu_kernels wf_kernels_generic, wf_kernels_avx2, wf_kernels_avx512;
+
+#endif

@@ -1,0 +1,25 @@
+/* The kernels' names, which end in the instruction set that they were compiled for. */
+#ifndef WF_CPU_ENTRIES_H
+#define WF_CPU_ENTRIES_H
+
+#include "backends/cpu/kernels.h"
+#include "backends/cpu/kernels/vector.h"
+
+#ifndef WF_ISA
+#define WF_ISA generic
+#endif
+
+#define WF_PASTE(name, isa) wf_##name##_##isa
+#define WF_EXPAND(name, isa) WF_PASTE(name, isa)
+#define WF_KERNEL(name) WF_EXPAND(name, WF_ISA)
+
+void WF_KERNEL(add_terms)(wf_sum *sum, const wf_terms *terms);
+void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_lanes *lanes);
+wf_extreme WF_KERNEL(find_extreme)(const wf_recipe *r, const void *x, int64_t n, bool last);
+uint64_t WF_KERNEL(fold_integers)(const wf_recipe *r, const void *x, const void *y, int64_t n);
+bool WF_KERNEL(scan_tile)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile);
+
+/* Adds whole blocks in ordinary arithmetic while they stay finite. Returns how many terms. */
+int64_t WF_KERNEL(add_fast)(wf_ball *ball, const wf_terms *terms);
+
+#endif

@@ -1,0 +1,62 @@
+/* Sums under WF_FAST. Each lane adds at most CHAIN terms in the element type; lanes and blocks then
+ * add up with no further error to speak of, which is at least as good as a blocked pairwise sum. */
+#include "backends/cpu/kernels/entries.h"
+
+enum { CHAINS = 8, CHAIN = 128, STEP_BYTES = CHAINS * WF_VECTOR_BYTES };
+
+WF_SPECIALIZED double add_block(wf_type type, bool product, bool absolute, const char *x,
+                                const char *y, int64_t bytes)
+{
+    const int width = wf_size_of(type);
+    const vi64 keep = v_splat_bits(width, UINT64_MAX >> (64 - 8 * width + absolute));
+    vi64 sums[CHAINS] = {{0}};
+    for (int64_t at = 0; at < bytes; at += STEP_BYTES) {
+        WF_UNROLLED
+        for (int64_t c = 0; c < CHAINS; c++) {
+            const vi64 a = v_load(x + at + c * WF_VECTOR_BYTES) & keep;
+            sums[c] = product ? v_plain_multiply_add(
+                                    type, a, v_load(y + at + c * WF_VECTOR_BYTES) & keep, sums[c])
+                              : v_plain_add(type, a, sums[c]);
+        }
+    }
+    const vi64 even =
+        v_plain_add(type, v_plain_add(type, sums[0], sums[2]), v_plain_add(type, sums[4], sums[6]));
+    const vi64 odd =
+        v_plain_add(type, v_plain_add(type, sums[1], sums[3]), v_plain_add(type, sums[5], sums[7]));
+    const vi64 all = v_plain_add(type, even, odd);
+    vf64 lanes = v_widen(type, &all);
+    if (type == WF_F32)
+        lanes += v_widen(type, (const char *)&all + WF_VECTOR_BYTES / 2);
+    return v_add_lanes(lanes);
+}
+
+WF_SPECIALIZED int64_t add_blocks(wf_type type, bool product, bool absolute, wf_ball *ball,
+                                  const wf_terms *t)
+{
+    const int64_t bytes = t->n * wf_size_of(type) / STEP_BYTES * STEP_BYTES;
+    const char *x = t->x, *y = product ? t->y : t->x;
+    int64_t done = 0;
+    while (done < bytes) {
+        const int64_t block = wf_least(bytes - done, (int64_t)CHAIN * STEP_BYTES);
+        const double sum = add_block(type, product, absolute, x + done, y + done, block);
+        if (!wf_is_finite(sum))
+            break;
+        wf_ball_add(ball, sum);
+        done += block;
+    }
+    return done / wf_size_of(type);
+}
+
+WF_SPECIALIZED int64_t add_typed(wf_type type, wf_ball *ball, const wf_terms *t)
+{
+    if (t->y)
+        return t->absolute ? add_blocks(type, true, true, ball, t)
+                           : add_blocks(type, true, false, ball, t);
+    return t->absolute ? add_blocks(type, false, true, ball, t)
+                       : add_blocks(type, false, false, ball, t);
+}
+
+int64_t WF_KERNEL(add_fast)(wf_ball *ball, const wf_terms *terms)
+{
+    return terms->type == WF_F32 ? add_typed(WF_F32, ball, terms) : add_typed(WF_F64, ball, terms);
+}

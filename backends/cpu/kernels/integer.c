@@ -1,0 +1,67 @@
+/* Integer reductions of contiguous arrays, in wrapping 64-bit arithmetic. Order does not matter
+ * here, so the compiler is left to vectorize them. */
+#include "backends/cpu/kernels/entries.h"
+
+WF_SPECIALIZED uint64_t element(wf_type type, const char *array, int64_t i)
+{
+    return wf_load_integer(array + i * wf_size_of(type), type);
+}
+
+WF_SPECIALIZED uint64_t add(wf_type type, wf_term term, const char *x, const char *y, int64_t n)
+{
+    uint64_t sum = 0;
+    if (term == WF_TERM_VALUE) {
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = 0; i < n; i++)
+            sum += element(type, x, i);
+    } else if (term == WF_TERM_PRODUCT) {
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = 0; i < n; i++)
+            sum += element(type, x, i) * element(type, y, i);
+    } else {
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = 0; i < n; i++)
+            sum += element(type, x, i) != 0;
+    }
+    return term == WF_TERM_ZERO ? (uint64_t)n - sum : sum;
+}
+
+WF_SPECIALIZED uint64_t fold(wf_type type, const wf_recipe *r, const char *x, const char *y,
+                             int64_t n)
+{
+    uint64_t word = wf_combine_identity(r->combine);
+    if (r->combine == WF_COMBINE_ADD)
+        return add(type, r->term, x, y, n);
+    if (r->combine == WF_COMBINE_MULTIPLY) {
+#pragma omp simd reduction(* : word)
+        for (int64_t i = 0; i < n; i++)
+            word *= element(type, x, i);
+    } else if (r->combine == WF_COMBINE_AND) {
+#pragma omp simd reduction(& : word)
+        for (int64_t i = 0; i < n; i++)
+            word &= element(type, x, i);
+    } else if (r->combine == WF_COMBINE_OR) {
+#pragma omp simd reduction(| : word)
+        for (int64_t i = 0; i < n; i++)
+            word |= element(type, x, i);
+    } else {
+#pragma omp simd reduction(^ : word)
+        for (int64_t i = 0; i < n; i++)
+            word ^= element(type, x, i);
+    }
+    return word;
+}
+
+uint64_t WF_KERNEL(fold_integers)(const wf_recipe *r, const void *x, const void *y, int64_t n)
+{
+    switch (r->type) {
+    case WF_I32:
+        return fold(WF_I32, r, x, y, n);
+    case WF_U32:
+        return fold(WF_U32, r, x, y, n);
+    case WF_U8:
+        return fold(WF_U8, r, x, y, n);
+    default:
+        return fold(WF_U64, r, x, y, n);
+    }
+}

@@ -1,0 +1,94 @@
+/* Many sums at once, one in each SIMD lane: columns, and rows too short for a vector of their own.
+ * Each lane does the arithmetic of wf_ball_add and wf_ball_add_product. */
+#include "backends/cpu/kernels/entries.h"
+
+/* Terms added between a ball's load and its store. Columns read this many rows side by side, which
+ * even a power-of-two stride leaves room for in an 8-way cache. */
+enum { DEPTH = 8 };
+
+typedef struct vball {
+    vf64 high, low, error;
+} vball;
+
+WF_SPECIALIZED void add_low(vball *b, vf64 x)
+{
+    vf64 dropped;
+    b->low = v_two_sum(b->low, x, &dropped);
+    b->error += v_abs(dropped);
+}
+
+WF_SPECIALIZED void add_term(wf_type type, bool product, vball *b, vf64 x, vf64 y)
+{
+    const vf64 term = product ? x * y : x;
+    vf64 residual;
+    b->high = v_two_sum(b->high, term, &residual);
+    add_low(b, residual);
+    if (product && type == WF_F64) {
+        const vi64 tiny = (vi64)((v_abs(term) < WF_LEAST_SAFE_PRODUCT) & (x != 0) & (y != 0));
+        add_low(b, v_fma(x, y, -term));
+        b->error += (vf64)(tiny & (vi64)v_splat(WF_LEAST_DOUBLE));
+    }
+}
+
+typedef enum reach { ADJACENT, SCATTERED, RAGGED } reach;
+
+/* `lanes` of them; a ragged vector repeats its last. */
+WF_SPECIALIZED vf64 load(wf_type type, reach how, const char *at, int64_t across, int64_t lanes)
+{
+    vf64 v = {0};
+    if (how != RAGGED)
+        return how == ADJACENT ? v_widen(type, at) : v_gather(type, at, across);
+    WF_UNROLLED
+    for (int k = 0; k < WF_DOUBLES; k++)
+        v[k] = wf_load_float(at + wf_least(k, lanes - 1) * across, type);
+    return v;
+}
+
+WF_SPECIALIZED void add_vector(wf_type type, bool product, reach how, wf_balls *balls,
+                               const wf_lanes *l, int64_t lane, wf_range terms)
+{
+    const vi64 keep = v_splat_bits(8, UINT64_MAX >> l->terms.absolute);
+    const char *x = (const char *)l->terms.x + lane * l->x_across;
+    const char *y = product ? (const char *)l->terms.y + lane * l->y_across : x;
+    vball b = {(vf64)v_load(balls->high + lane), (vf64)v_load(balls->low + lane),
+               (vf64)v_load(balls->error + lane)};
+    for (int64_t i = terms.begin; i < terms.end; i++) {
+        const vf64 a = load(type, how, x + i * l->x_along, l->x_across, l->lanes - lane);
+        const vf64 c =
+            product ? load(type, how, y + i * l->y_along, l->y_across, l->lanes - lane) : a;
+        add_term(type, product, &b, (vf64)((vi64)a & keep), (vf64)((vi64)c & keep));
+    }
+    v_store(balls->high + lane, b.high);
+    v_store(balls->low + lane, b.low);
+    v_store(balls->error + lane, b.error);
+}
+
+WF_SPECIALIZED void add_all(wf_type type, bool product, wf_balls *balls, const wf_lanes *l)
+{
+    const int size = wf_size_of(type);
+    const bool adjacent = l->x_across == size && (!product || l->y_across == size);
+    const int64_t depth = l->x_across > l->x_along ? l->terms.n : DEPTH;
+    for (int64_t i = 0; i < l->terms.n; i += depth) {
+        const wf_range terms = {i, wf_least(i + depth, l->terms.n)};
+        int64_t lane = 0;
+        for (; adjacent && lane + WF_DOUBLES <= l->lanes; lane += WF_DOUBLES)
+            add_vector(type, product, ADJACENT, balls, l, lane, terms);
+        for (; lane + WF_DOUBLES <= l->lanes; lane += WF_DOUBLES)
+            add_vector(type, product, SCATTERED, balls, l, lane, terms);
+        if (lane < l->lanes)
+            add_vector(type, product, RAGGED, balls, l, lane, terms);
+    }
+}
+
+void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_lanes *lanes)
+{
+    const wf_lanes l = *lanes;
+    if (l.terms.type == WF_F32 && l.terms.y)
+        add_all(WF_F32, true, balls, &l);
+    else if (l.terms.type == WF_F32)
+        add_all(WF_F32, false, balls, &l);
+    else if (l.terms.y)
+        add_all(WF_F64, true, balls, &l);
+    else
+        add_all(WF_F64, false, balls, &l);
+}

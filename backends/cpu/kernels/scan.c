@@ -1,0 +1,110 @@
+/* One tile of a floating-point scan, by the method of core/exact/prefix.h. */
+#include "backends/cpu/kernels/entries.h"
+
+typedef struct sweep {
+    double coarse, fine; /* the prefix after the tile */
+    bool dusty, decided;
+} sweep;
+
+/* Stores the prefixes rounded from the low end of their balls; sets bits where the ends differ. */
+WF_SPECIALIZED void store_rounded(wf_type type, bool exact, void *out, vf64 coarse, vf64 fine,
+                                  double reach, vi64 *differ)
+{
+    if (type == WF_F64) {
+        const vf64 low = coarse + (exact ? fine : fine - reach);
+        if (!exact)
+            *differ |= (vi64)low ^ (vi64)(coarse + (fine + reach));
+        v_store(out, low);
+        return;
+    }
+    /* As in wf_ball_round: the sum's own rounding must not decide a float's. */
+    vf64 residual;
+    const vf64 sum = v_two_sum(coarse, fine, &residual);
+    vf64 wide = 2 * (v_abs(residual) + reach);
+    wide += (vf64)((vi64)(wide != 0) & (vi64)(WF_EPSILON * v_abs(sum)));
+    const vf32_half low = __builtin_convertvector(sum - wide, vf32_half);
+    const vi32_half ends =
+        (vi32_half)low ^ (vi32_half) __builtin_convertvector(sum + wide, vf32_half);
+    vi64 padded = {0};
+    memcpy(&padded, &ends, sizeof ends);
+    *differ |= padded;
+    memcpy(out, &low, sizeof low);
+}
+
+WF_SPECIALIZED sweep sweep_as(wf_type type, bool exact, const wf_scan_tile *t, wf_grids grids,
+                              wf_ball start)
+{
+    const double reach = wf_grids_reach(grids, start.error);
+    const bool exclusive = t->exclusive;
+    const double *in = t->x;
+    char *out = t->out;
+    vf64 coarse_carry = v_splat(start.high), fine_carry = v_splat(start.low);
+    vi64 dust = {0}, differ = {0};
+    for (int64_t i = 0, n = t->n; i < n; i += WF_DOUBLES) {
+        const vf64 x = (vf64)v_load(in + i);
+        const vf64 coarse = v_subtract(x + grids.coarse, v_splat(grids.coarse));
+        const vf64 left = v_subtract(x, coarse);
+        const vf64 fine = v_subtract(left + grids.fine, v_splat(grids.fine));
+        dust |= (vi64)left ^ (vi64)fine;
+        const vf64 coarse_sums = v_prefix(coarse), fine_sums = v_prefix(fine);
+        vf64 high = coarse_carry + coarse_sums, low = fine_carry + fine_sums;
+        coarse_carry += v_last(coarse_sums);
+        fine_carry += v_last(fine_sums);
+        if (exclusive) {
+            high -= coarse;
+            low -= fine;
+        }
+        store_rounded(type, exact, out + i * wf_size_of(type), high, low, reach, &differ);
+    }
+    return (sweep){coarse_carry[0], fine_carry[0], v_or_lanes(dust) & ~WF_SIGN_BIT,
+                   !v_or_lanes(differ)};
+}
+
+static sweep sweep_tile(const wf_scan_tile *t, wf_grids grids, wf_ball start)
+{
+    if (t->out_type == WF_F32)
+        return sweep_as(WF_F32, false, t, grids, start);
+    return start.error == 0 ? sweep_as(WF_F64, true, t, grids, start)
+                            : sweep_as(WF_F64, false, t, grids, start);
+}
+
+static int measure_top(const wf_scan_tile *t)
+{
+    vi64 largest = {0};
+    uint64_t bits = 0;
+    for (int i = t->n; i % WF_DOUBLES; i++)
+        t->x[i] = 0;
+    for (int i = 0; i < t->n; i += WF_DOUBLES)
+        largest = v_max(4, largest, v_load(t->x + i) & INT64_MAX);
+    for (int k = 0; k < WF_DOUBLES; k++)
+        bits = wf_combine_words(WF_COMBINE_MAX, bits, (uint64_t)largest[k]);
+    return wf_exponent_above(wf_double_of(bits));
+}
+
+bool WF_KERNEL(scan_tile)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile)
+{
+    const wf_ball before = wf_ball_normalize(*near);
+    double carry_dust[2];
+    wf_grids grids;
+    if (!wf_grids_choose(&grids, before, measure_top(tile)))
+        return false;
+    wf_ball start = wf_grids_place(grids, before, carry_dust);
+    sweep s = sweep_tile(tile, grids, start);
+    if (s.dusty) {
+        for (int i = 0; i < tile->n; i++)
+            start.error += fabs(wf_grids_split(grids, tile->x[i]).dust);
+        s = sweep_tile(tile, grids, start);
+    }
+    if (!s.decided)
+        return false;
+    for (int i = 0; s.dusty && i < tile->n; i++) {
+        const double dust = wf_grids_split(grids, tile->x[i]).dust;
+        if (dust != 0)
+            wf_wide_add(rest, dust);
+    }
+    for (int k = 0; k < 2; k++)
+        if (carry_dust[k] != 0)
+            wf_wide_add(rest, carry_dust[k]);
+    *near = (wf_ball){s.coarse, s.fine, start.error};
+    return true;
+}

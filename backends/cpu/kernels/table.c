@@ -1,0 +1,18 @@
+#include "backends/cpu/kernels/entries.h"
+
+const wf_cpu_kernels WF_KERNEL(kernels) = {
+#if WF_VECTOR_BYTES == 64
+    .name = "avx512",
+#elif WF_VECTOR_BYTES == 32
+    .name = "avx2",
+#elif defined __aarch64__
+    .name = "neon",
+#else
+    .name = "generic",
+#endif
+    .sum = WF_KERNEL(add_terms),
+    .lanes = WF_KERNEL(add_lanes),
+    .extreme = WF_KERNEL(find_extreme),
+    .integer = WF_KERNEL(fold_integers),
+    .scan = WF_KERNEL(scan_tile),
+};

@@ -1,0 +1,224 @@
+/* The vocabulary that kernels are written in: the only place that knows the instruction set.
+ *
+ * Functions that take a type or a width are always inlined with a constant there, which is how one
+ * kernel body serves several element types. */
+#ifndef WF_CPU_VECTOR_H
+#define WF_CPU_VECTOR_H
+
+#include "core/scalar.h"
+
+#if defined __AVX512F__
+#define WF_VECTOR_BYTES 64
+#elif defined __AVX2__
+#define WF_VECTOR_BYTES 32
+#else
+#define WF_VECTOR_BYTES 16
+#endif
+
+#if defined __x86_64__
+#include <immintrin.h>
+#elif defined __aarch64__
+#include <arm_neon.h>
+#endif
+
+#define WF_SPECIALIZED static inline __attribute__((always_inline))
+#define WF_UNROLLED _Pragma("GCC unroll 16")
+
+enum { WF_DOUBLES = WF_VECTOR_BYTES / 8 };
+
+typedef double vf64 __attribute__((vector_size(WF_VECTOR_BYTES)));
+typedef float vf32 __attribute__((vector_size(WF_VECTOR_BYTES)));
+typedef float vf32_half __attribute__((vector_size(WF_VECTOR_BYTES / 2)));
+typedef int64_t vi64 __attribute__((vector_size(WF_VECTOR_BYTES)));
+typedef int32_t vi32 __attribute__((vector_size(WF_VECTOR_BYTES)));
+typedef int32_t vi32_half __attribute__((vector_size(WF_VECTOR_BYTES / 2)));
+typedef int8_t vi8 __attribute__((vector_size(WF_VECTOR_BYTES)));
+
+WF_SPECIALIZED vi64 v_load(const void *at)
+{
+    vi64 v;
+    memcpy(&v, at, sizeof v);
+    return v;
+}
+
+WF_SPECIALIZED void v_store(double *at, vf64 v)
+{
+    memcpy(at, &v, sizeof v);
+}
+
+WF_SPECIALIZED vf64 v_splat(double x)
+{
+    return x - (vf64){0};
+}
+
+/* The low `width` bytes of x, in every lane of that width. */
+WF_SPECIALIZED vi64 v_splat_bits(int width, uint64_t x)
+{
+    if (width == 1)
+        return (vi64)((vi8){0} + (int8_t)x);
+    return width == 4 ? (vi64)((vi32){0} + (int32_t)x) : (vi64){0} + (int64_t)x;
+}
+
+/* WF_DOUBLES elements, as doubles. */
+WF_SPECIALIZED vf64 v_widen(wf_type type, const void *at)
+{
+    vf32_half narrow;
+    if (type == WF_F64)
+        return (vf64)v_load(at);
+    memcpy(&narrow, at, sizeof narrow);
+#if defined __AVX512F__
+    return _mm512_cvtps_pd(narrow);
+#elif defined __AVX2__
+    return _mm256_cvtps_pd(narrow);
+#else
+    return __builtin_convertvector(narrow, vf64);
+#endif
+}
+
+WF_SPECIALIZED vf64 v_gather(wf_type type, const char *at, int64_t stride)
+{
+    vf64 v = {0};
+    WF_UNROLLED
+    for (int k = 0; k < WF_DOUBLES; k++)
+        v[k] = wf_load_float(at + k * stride, type);
+    return v;
+}
+
+WF_SPECIALIZED vf64 v_abs(vf64 v)
+{
+    return (vf64)((vi64)v & INT64_MAX);
+}
+
+/* Fused, even where that takes a library call. */
+WF_SPECIALIZED vf64 v_fma(vf64 a, vf64 b, vf64 c)
+{
+#if defined __AVX512F__
+    return _mm512_fmadd_pd(a, b, c);
+#elif defined __AVX2__
+    return _mm256_fmadd_pd(a, b, c);
+#elif defined __aarch64__
+    return (vf64)vfmaq_f64((float64x2_t)c, (float64x2_t)a, (float64x2_t)b);
+#else
+    return (vf64){fma(a[0], b[0], c[0]), fma(a[1], b[1], c[1])};
+#endif
+}
+
+/* a - b. Processors with AVX2 alone have FMA units that would idle beside the adders. */
+WF_SPECIALIZED vf64 v_subtract(vf64 a, vf64 b)
+{
+#if defined __AVX2__ && !defined __AVX512F__
+    return _mm256_fnmadd_pd(b, v_splat(1), a);
+#else
+    return a - b;
+#endif
+}
+
+WF_SPECIALIZED vf64 v_two_sum(vf64 a, vf64 b, vf64 *residual)
+{
+    const vf64 sum = a + b;
+    const vf64 b_kept = sum - a;
+    *residual = v_subtract(a, sum - b_kept) + v_subtract(b, b_kept);
+    return sum;
+}
+
+/* Ordinary arithmetic in the element type. */
+WF_SPECIALIZED vi64 v_plain_add(wf_type type, vi64 a, vi64 b)
+{
+    return type == WF_F32 ? (vi64)((vf32)a + (vf32)b) : (vi64)((vf64)a + (vf64)b);
+}
+
+WF_SPECIALIZED vi64 v_plain_multiply_add(wf_type type, vi64 a, vi64 b, vi64 c)
+{
+#if defined __AVX512F__
+    return type == WF_F32 ? (vi64)_mm512_fmadd_ps((vf32)a, (vf32)b, (vf32)c)
+                          : (vi64)v_fma((vf64)a, (vf64)b, (vf64)c);
+#elif defined __AVX2__
+    return type == WF_F32 ? (vi64)_mm256_fmadd_ps((vf32)a, (vf32)b, (vf32)c)
+                          : (vi64)v_fma((vf64)a, (vf64)b, (vf64)c);
+#else
+    return v_plain_add(type, type == WF_F32 ? (vi64)((vf32)a * (vf32)b) : (vi64)((vf64)a * (vf64)b),
+                       c);
+#endif
+}
+
+/* All ones where the signed lanes of a exceed those of b. */
+WF_SPECIALIZED vi64 v_greater(int width, vi64 a, vi64 b)
+{
+    if (width == 1)
+        return (vi64)((vi8)a > (vi8)b);
+    return width == 4 ? (vi64)((vi32)a > (vi32)b) : (vi64)(a > b);
+}
+
+WF_SPECIALIZED vi64 v_max(int width, vi64 a, vi64 b)
+{
+#if defined __AVX512F__
+    const __m512i l = (__m512i)a, r = (__m512i)b;
+    if (width == 1)
+        return (vi64)_mm512_max_epi8(l, r);
+    return (vi64)(width == 4 ? _mm512_max_epi32(l, r) : _mm512_max_epi64(l, r));
+#else
+#if defined __AVX2__
+    const __m256i l = (__m256i)a, r = (__m256i)b;
+    if (width == 8)
+        return (vi64)_mm256_blendv_pd((vf64)b, (vf64)a, (vf64)(a > b));
+    if (width == 4)
+        return (vi64)_mm256_max_epi32(l, r);
+#endif
+    const vi64 greater = v_greater(width, a, b);
+    return (a & greater) | (b & ~greater);
+#endif
+}
+
+WF_SPECIALIZED vi64 v_is_nan(wf_type type, vi64 v)
+{
+    /* NOLINTNEXTLINE(misc-redundant-expression) */
+    return type == WF_F32 ? (vi64)((vf32)v != (vf32)v) : (vi64)((vf64)v != (vf64)v);
+}
+
+WF_SPECIALIZED uint64_t v_or_lanes(vi64 v)
+{
+    uint64_t any = 0;
+    WF_UNROLLED
+    for (int k = 0; k < WF_DOUBLES; k++)
+        any |= (uint64_t)v[k];
+    return any;
+}
+
+WF_SPECIALIZED double v_add_lanes(vf64 v)
+{
+    double sum = v[0];
+    WF_UNROLLED
+    for (int k = 1; k < WF_DOUBLES; k++)
+        sum += v[k];
+    return sum;
+}
+
+#ifdef __clang__
+#define WF_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define WF_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vi64){__VA_ARGS__})
+#endif
+
+/* Inclusive prefix sums of the lanes. */
+WF_SPECIALIZED vf64 v_prefix(vf64 v)
+{
+    const vf64 zero = {0};
+#if WF_VECTOR_BYTES == 64
+    v += WF_SHUFFLE(zero, v, 7, 8, 9, 10, 11, 12, 13, 14);
+    v += WF_SHUFFLE(zero, v, 6, 7, 8, 9, 10, 11, 12, 13);
+    return v + WF_SHUFFLE(zero, v, 4, 5, 6, 7, 8, 9, 10, 11);
+#elif WF_VECTOR_BYTES == 32
+    v += WF_SHUFFLE(zero, v, 0, 4, 2, 6);
+    const vf64 odd = WF_SHUFFLE(v, v, 1, 1, 3, 3);
+    return v + WF_SHUFFLE(zero, odd, 0, 1, 4, 5);
+#else
+    return v + WF_SHUFFLE(zero, v, 0, 2);
+#endif
+}
+
+WF_SPECIALIZED vf64 v_last(vf64 v)
+{
+    return v_splat(v[WF_DOUBLES - 1]);
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "backends/cpu/pack.h"
+
+#define SPECIALIZED static inline __attribute__((always_inline))
+
+SPECIALIZED int keep_masked(uint16_t *position, const char *mask, int64_t stride, int64_t bytes,
+                            int count)
+{
+    int n = 0;
+    for (int i = 0; i < count; i++) {
+        position[n] = (uint16_t)i;
+        n += wf_mask_keeps(mask + i * stride, bytes);
+    }
+    return n;
+}
+
+SPECIALIZED int keep_numbers(uint16_t *position, const char *array, int64_t stride, wf_type type,
+                             int count)
+{
+    int n = 0;
+    for (int k = 0; k < count; k++) {
+        const uint16_t i = position[n] = position[k];
+        const double x = wf_load_float(array + i * stride, type);
+        n += x == x;
+    }
+    return n;
+}
+
+SPECIALIZED void gather_as(char *to, const char *from, int64_t stride, size_t size,
+                           const wf_pack *pack)
+{
+    for (size_t k = 0, n = (size_t)pack->n; k < n; k++)
+        memcpy(to + k * size, from + pack->position[k] * stride, size);
+}
+
+static void gather(char *to, const char *from, int64_t stride, int64_t size, const wf_pack *pack,
+                   int count)
+{
+    if (stride == size && pack->n == count)
+        memcpy(to, from, (size_t)(count * size));
+    else if (size == 8)
+        gather_as(to, from, stride, 8, pack);
+    else if (size == 4)
+        gather_as(to, from, stride, 4, pack);
+    else
+        gather_as(to, from, stride, 1, pack);
+}
+
+static void subtract(wf_pack *pack, wf_type type)
+{
+    const int n = pack->n;
+    if (type == WF_F32) {
+#pragma omp simd
+        for (int k = 0; k < n; k++)
+            ((float *)pack->x)[k] -= ((const float *)pack->y)[k];
+    } else {
+#pragma omp simd
+        for (int k = 0; k < n; k++)
+            ((double *)pack->x)[k] -= ((const double *)pack->y)[k];
+    }
+}
+
+void wf_pack_row(wf_pack *pack, const wf_problem *p, const wf_row *row, int64_t first, int count)
+{
+    const wf_recipe *r = &p->recipe;
+    const int64_t *stride = p->dim[0].stride;
+    const int last_operand = p->bytes[WF_SLOT_Y] ? WF_SLOT_Y : WF_SLOT_X;
+    pack->n = count;
+    if (p->bytes[WF_SLOT_MASK]) {
+        const char *mask = row->at[WF_SLOT_MASK] + first * stride[WF_SLOT_MASK];
+        pack->n = p->bytes[WF_SLOT_MASK] == 1
+                      ? keep_masked(pack->position, mask, stride[WF_SLOT_MASK], 1, count)
+                      : keep_masked(pack->position, mask, stride[WF_SLOT_MASK], 4, count);
+    } else {
+#pragma omp simd
+        for (int i = 0; i < count; i++)
+            pack->position[i] = (uint16_t)i;
+    }
+    for (int slot = WF_SLOT_X; r->skip_nan && slot <= last_operand; slot += WF_MAX_ARRAYS) {
+        const char *array = row->at[slot] + first * stride[slot];
+        pack->n = r->type == WF_F32
+                      ? keep_numbers(pack->position, array, stride[slot], WF_F32, pack->n)
+                      : keep_numbers(pack->position, array, stride[slot], WF_F64, pack->n);
+    }
+    for (int slot = WF_SLOT_X; slot <= last_operand; slot += WF_MAX_ARRAYS)
+        gather(slot == WF_SLOT_X ? pack->x : pack->y, row->at[slot] + first * stride[slot],
+               stride[slot], p->bytes[slot], pack, count);
+    if (r->difference)
+        subtract(pack, r->type);
+}

@@ -1,0 +1,264 @@
+/* Shares a reduction among threads: by outputs if there are many, else by positions. */
+#include "backends/cpu/fold.h"
+#include "backends/cpu/team.h"
+#include "core/line.h"
+
+#include <stdlib.h>
+
+enum {
+    OUTPUTS_A_THREAD = 8, /* with fewer, whole outputs would share out unevenly */
+    CELLS_A_THREAD = 8,   /* segments are handed out in this many lots, as threads come free */
+    GRAIN = 64            /* keeps the threads' shares of a row aligned alike */
+};
+
+static void clear_exact(const wf_problem *p, wf_accumulator *acc)
+{
+    memset(acc, 0, (size_t)wf_partial_bytes(p->recipe.state));
+}
+
+static void emit_exact(wf_cpu_call *call, int64_t output, wf_accumulator *acc)
+{
+    uint32_t room[WF_MOMENTS_ROOM];
+    wf_emit_exact(call->problem, output, acc, room);
+    if (!call->problem->partial &&
+        !atomic_load_explicit(&call->took_exact_pass, memory_order_relaxed))
+        atomic_store_explicit(&call->took_exact_pass, true, memory_order_relaxed);
+}
+
+/* An estimate with no error is as good as an exact partial. */
+__attribute__((noinline)) static bool emit_as_partial(wf_cpu_call *call, int64_t output,
+                                                      const wf_estimate *e)
+{
+    wf_accumulator acc[2];
+    if (e->sum.error != 0 || e->squares.error != 0 || e->nan)
+        return false;
+    memset(acc, 0, sizeof acc);
+    wf_prefix_gather(&acc[0], e->sum);
+    wf_prefix_gather(&acc[1], e->squares);
+    acc[0].word[WF_ACC_COUNT] = e->count;
+    emit_exact(call, output, acc);
+    return true;
+}
+
+/* Returns false if the output needs the exact pass. */
+static inline bool emit(wf_cpu_call *call, int64_t output, wf_folded *folded)
+{
+    const wf_problem *p = call->problem;
+    if (wf_is_summed(&p->recipe)) {
+        if (p->partial)
+            return emit_as_partial(call, output, &folded->estimate);
+        if (p->recipe.fast && wf_is_finite(folded->estimate.sum.error))
+            folded->estimate.sum.error = 0;
+        return wf_emit_estimate(p, output, folded->estimate);
+    }
+    if (p->recipe.state == WF_STATE_EXTREME)
+        wf_emit_extreme(p, output, folded->extreme);
+    else if (p->recipe.state == WF_STATE_INTEGER)
+        wf_emit_integer(p, output, folded->word);
+    else
+        wf_emit_product(p, output, folded->product);
+    return true;
+}
+
+/* Along a row, the exact pass is as quick as the bounded one on ordinary data. */
+static bool skips_bounded_pass(const wf_problem *p)
+{
+    return p->partial && wf_is_summed(&p->recipe) && !wf_folds_in_lanes(p);
+}
+
+__attribute__((noinline)) static void reduce_exactly(wf_cpu_call *call, int64_t output)
+{
+    wf_accumulator acc[2];
+    clear_exact(call->problem, acc);
+    wf_fold_exact(call, output, wf_range_of(call->problem, output), acc);
+    emit_exact(call, output, acc);
+}
+
+static void reduce_one(wf_cpu_call *call, int64_t output)
+{
+    wf_folded folded;
+    if (!skips_bounded_pass(call->problem)) {
+        wf_fold(call, output, wf_range_of(call->problem, output), &folded);
+        if (emit(call, output, &folded))
+            return;
+    }
+    reduce_exactly(call, output);
+}
+
+static int group_size(const wf_problem *p, int64_t first, int64_t end)
+{
+    const int64_t extent = p->dim[p->reduced].extent;
+    return (int)wf_least(wf_least(end - first, extent - first % extent), WF_MAX_LANES);
+}
+
+__attribute__((noinline)) static void reduce_groups(wf_cpu_call *call, wf_range outputs)
+{
+    const wf_problem *p = call->problem;
+    wf_folded folded[WF_MAX_LANES];
+    for (int64_t first = outputs.begin, count; first < outputs.end; first += count) {
+        count = group_size(p, first, outputs.end);
+        wf_fold_group(call, first, (int)count, wf_range_of(p, first), folded);
+        for (int64_t k = 0; k < count; k++)
+            if (!emit(call, first + k, &folded[k]))
+                reduce_exactly(call, first + k);
+    }
+}
+
+static void share_outputs(void *shared, wf_member me)
+{
+    wf_cpu_call *call = shared;
+    const wf_problem *p = call->problem;
+    const wf_range outputs = wf_team_share(me, (wf_range){0, p->outputs}, 1);
+    if (p->outputs > 1 && !p->offsets && !skips_bounded_pass(p)) {
+        reduce_groups(call, outputs);
+        return;
+    }
+    for (int64_t output = outputs.begin; output < outputs.end; output++)
+        reduce_one(call, output);
+}
+
+/* A team's work on a group of long outputs. */
+typedef struct together {
+    wf_cpu_call *call;
+    int64_t first;
+    int count;
+    wf_folded *folded;          /* `count` for each member */
+    wf_accumulator (*exact)[2]; /* a pair for each member */
+    bool undecided[WF_MAX_LANES];
+} together;
+
+static wf_range share_of_positions(const wf_problem *p, int64_t output, wf_member me)
+{
+    const wf_range whole = wf_range_of(p, output);
+    if (p->recipe.state != WF_STATE_PRODUCT)
+        return wf_team_share(me, whole, GRAIN);
+    const int64_t node = wf_power_above(wf_divide_up(whole.end - whole.begin, me.size));
+    return wf_team_share(me, whole, node);
+}
+
+static void estimate_together(together *t, wf_member me)
+{
+    const wf_problem *p = t->call->problem;
+    const ptrdiff_t count = t->count;
+    wf_fold_group(t->call, t->first, t->count, share_of_positions(p, t->first, me),
+                  t->folded + me.rank * count);
+    wf_team_barrier(me);
+    const wf_range mine = wf_team_share(me, (wf_range){0, count}, 1);
+    for (int64_t k = mine.begin; k < mine.end; k++) {
+        for (int step = 1; step < me.size; step *= 2)
+            for (int rank = 0; rank + step < me.size; rank += 2 * step)
+                wf_folded_merge(&p->recipe, &t->folded[rank * count + k],
+                                &t->folded[(rank + step) * count + k]);
+        t->undecided[k] = !emit(t->call, t->first + k, &t->folded[k]);
+    }
+}
+
+static void finish_together(together *t, wf_member me, int64_t output)
+{
+    const wf_problem *p = t->call->problem;
+    wf_accumulator mine[2];
+    clear_exact(p, mine);
+    wf_fold_exact(t->call, output, share_of_positions(p, output, me), mine);
+    wf_team_barrier(me); /* the first member has finished with the output before */
+    memcpy(t->exact[me.rank], mine, (size_t)wf_partial_bytes(p->recipe.state));
+    wf_team_barrier(me);
+    if (me.rank)
+        return;
+    for (int rank = 1; rank < me.size; rank++)
+        for (int k = 0; k <= (p->recipe.state == WF_STATE_MOMENTS); k++)
+            wf_wide_merge(&mine[k], &t->exact[rank][k], 1);
+    emit_exact(t->call, output, mine);
+}
+
+static void share_positions(void *shared, wf_member me)
+{
+    together *t = shared;
+    const bool skip = skips_bounded_pass(t->call->problem);
+    if (!skip) {
+        estimate_together(t, me);
+        wf_team_barrier(me);
+    }
+    for (int k = 0; k < t->count; k++)
+        if (skip || t->undecided[k])
+            finish_together(t, me, t->first + k);
+}
+
+typedef struct lots {
+    wf_cpu_call *call;
+    int64_t count, weight;
+    atomic_llong next;
+} lots;
+
+/* A segment that outweighs a lot is the last to start in its lot, and is left to the whole team. */
+static bool ends_in_long_segment(const lots *l, const wf_cell *cell)
+{
+    if (cell->first == cell->end)
+        return false;
+    const wf_range last = wf_range_of(l->call->problem, cell->end - 1);
+    return last.end - last.begin > l->weight;
+}
+
+static void share_segments(void *shared, wf_member me)
+{
+    lots *l = shared;
+    (void)me;
+    for (int64_t lot; (lot = atomic_fetch_add(&l->next, 1)) < l->count;) {
+        const wf_cell cell = wf_cell_of(l->call->problem, lot, l->weight);
+        const int64_t end = cell.end - ends_in_long_segment(l, &cell);
+        for (int64_t output = cell.first; output < end; output++)
+            reduce_one(l->call, output);
+    }
+}
+
+static void reduce_segments(together *t, int threads)
+{
+    const wf_problem *p = t->call->problem;
+    lots l = {.call = t->call, .count = (int64_t)threads * CELLS_A_THREAD};
+    l.weight = wf_divide_up(wf_lines_weight(p), l.count);
+    wf_team_run(t->call->session, threads, share_segments, &l);
+    for (int64_t lot = 0; lot < l.count; lot++) {
+        const wf_cell cell = wf_cell_of(p, lot, l.weight);
+        t->first = cell.end - 1;
+        if (ends_in_long_segment(&l, &cell))
+            wf_team_run(t->call->session, threads, share_positions, t);
+    }
+}
+
+static bool has_many_outputs(const wf_problem *p, int threads)
+{
+    if (p->offsets || p->fused)
+        return false;
+    if (p->length < (int64_t)threads * GRAIN)
+        return true;
+    return p->outputs >= (int64_t)threads * (wf_is_columns(p) ? WF_MAX_LANES : OUTPUTS_A_THREAD);
+}
+
+__attribute__((noinline)) static wf_status reduce_together(wf_cpu_call *call, int threads)
+{
+    const wf_problem *p = call->problem;
+    together t = {.call = call, .count = p->offsets ? 1 : group_size(p, 0, p->outputs)};
+    t.exact = malloc((size_t)threads * (sizeof *t.exact + (size_t)t.count * sizeof *t.folded));
+    if (!t.exact)
+        return WF_FAIL(WF_ERROR_MEMORY, "out of host memory for %d threads' partials", threads);
+    t.folded = (wf_folded *)(t.exact + threads);
+    if (p->offsets) {
+        reduce_segments(&t, threads);
+    } else {
+        for (; t.first < p->outputs; t.first += t.count) {
+            t.count = group_size(p, t.first, p->outputs);
+            wf_team_run(call->session, threads, share_positions, &t);
+        }
+    }
+    free(t.exact);
+    return WF_OK;
+}
+
+wf_status wf_cpu_reduce(wf_cpu_call *call)
+{
+    const wf_problem *p = call->problem;
+    const int threads = wf_team_size(call->session, wf_lines_weight(p));
+    if (threads > 1 && !has_many_outputs(p, threads))
+        return reduce_together(call, threads);
+    wf_team_run(call->session, threads, share_outputs, call);
+    return WF_OK;
+}

@@ -1,0 +1,124 @@
+/* Shares a scan among threads, one cell each (core/line.h). */
+#include "backends/cpu/scanner.h"
+#include "backends/cpu/team.h"
+
+#include <stdlib.h>
+
+enum {
+    LONGEST_SHORT_LINE = 32, /* such a line is done before a tile's grids would be chosen */
+    BUNDLE = 16              /* columns that advance together, sharing cache lines */
+};
+
+/* What a cell adds to the line that runs out of it. */
+typedef struct handover {
+    wf_scanner seen;
+    bool starts_line;
+} handover;
+
+typedef struct scan {
+    wf_cpu_call *call;
+    handover *handovers;
+} scan;
+
+static void start_empty(wf_scanner *s, const wf_problem *p)
+{
+    *s = (wf_scanner){.word = wf_line_identity(&p->recipe)};
+}
+
+static void scan_bundle(wf_cpu_call *call, int64_t first, int count)
+{
+    const wf_problem *p = call->problem;
+    const wf_range whole = wf_range_of(p, first);
+    const int64_t piece = count > 1 ? WF_SCAN_TILE / 4 : whole.end - whole.begin;
+    wf_scanner scanners[BUNDLE];
+    for (int k = 0; k < count; k++)
+        wf_scanner_open(&scanners[k], p, first + k);
+    for (int64_t at = whole.begin; at < whole.end; at += piece)
+        for (int k = 0; k < count; k++)
+            wf_scanner_advance(&scanners[k], call, first + k,
+                               (wf_range){at, wf_least(at + piece, whole.end)});
+    for (int k = 0; k < count; k++)
+        wf_scanner_close(&scanners[k], p, first + k);
+}
+
+static void scan_short_sum(wf_cpu_call *call, int64_t line, wf_range range)
+{
+    wf_ball near;
+    if (wf_line_scan_short_sum(call->problem, line, &range, &near))
+        return;
+    wf_scanner s = {0};
+    wf_prefix_gather(&s.rest, near);
+    wf_scanner_skip(&s, call, line, (wf_range){0, 0});
+    wf_scanner_advance(&s, call, line, range);
+    wf_scanner_close(&s, call->problem, line);
+}
+
+static void scan_whole_lines(wf_cpu_call *call, int64_t first, int64_t end)
+{
+    const wf_problem *p = call->problem;
+    const bool may_be_short = p->recipe.state == WF_STATE_SUM && !p->bytes[WF_SLOT_CARRY];
+    const int bundle = wf_is_columns(p) ? BUNDLE : 1;
+    while (first < end) {
+        const wf_range range = wf_range_of(p, first);
+        if (may_be_short && range.end - range.begin <= LONGEST_SHORT_LINE) {
+            scan_short_sum(call, first++, range);
+        } else {
+            const int count = (int)wf_least(end - first, bundle);
+            scan_bundle(call, first, count);
+            first += count;
+        }
+    }
+}
+
+static void scan_cell(void *shared, wf_member me)
+{
+    const scan *job = shared;
+    wf_cpu_call *call = job->call;
+    const wf_problem *p = call->problem;
+    if (me.size == 1) {
+        scan_whole_lines(call, 0, p->outputs);
+        return;
+    }
+    const wf_cell cell = wf_cell_of(p, me.rank, wf_divide_up(wf_lines_weight(p), me.size));
+    const wf_stretch head = wf_stretch_of(p, &cell, cell.first - 1);
+    const wf_stretch tail = wf_stretch_of(p, &cell, cell.end - 1);
+    const bool runs_out = tail.reaches && !tail.ends;
+    handover *mine = &job->handovers[me.rank];
+    wf_scanner carried, last;
+
+    mine->starts_line = cell.first < cell.end;
+    if (runs_out && mine->starts_line)
+        wf_scanner_open(&last, p, cell.end - 1);
+    else
+        start_empty(&last, p);
+    mine->seen = last;
+    if (runs_out)
+        wf_scanner_skip(&mine->seen, call, cell.end - 1, tail.range);
+    wf_team_barrier(me);
+
+    if (head.reaches) {
+        const handover *earlier = mine;
+        start_empty(&carried, p);
+        do
+            wf_scanner_merge(&carried, p, &(--earlier)->seen);
+        while (!earlier->starts_line);
+        wf_scanner_advance(&carried, call, cell.first - 1, head.range);
+    }
+    scan_whole_lines(call, cell.first, cell.end - runs_out);
+    if (runs_out && mine->starts_line)
+        wf_scanner_advance(&last, call, cell.end - 1, tail.range);
+    /* Its first cell opened this line before the barrier, so it is safe to close. */
+    if (head.reaches && head.ends)
+        wf_scanner_close(&carried, p, cell.first - 1);
+}
+
+wf_status wf_cpu_scan(wf_cpu_call *call)
+{
+    const int threads = wf_team_size(call->session, wf_lines_weight(call->problem));
+    scan job = {call, threads > 1 ? malloc((size_t)threads * sizeof *job.handovers) : NULL};
+    if (threads > 1 && !job.handovers)
+        return WF_FAIL(WF_ERROR_MEMORY, "out of host memory for %d threads' carries", threads);
+    wf_team_run(call->session, threads, scan_cell, &job);
+    free(job.handovers);
+    return WF_OK;
+}

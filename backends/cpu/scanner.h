@@ -1,0 +1,30 @@
+/* One thread's scan of one line. */
+#ifndef WF_CPU_SCANNER_H
+#define WF_CPU_SCANNER_H
+
+#include "backends/cpu/fold.h"
+#include "core/line.h"
+
+/* A floating-point sum uses `near` and `rest` (core/exact/prefix.h); other scans use `word`. */
+typedef struct wf_scanner {
+    uint64_t word;
+    wf_ball near;
+    wf_accumulator rest;
+} wf_scanner;
+
+/* Starts from the line's initial value and carry. */
+void wf_scanner_open(wf_scanner *s, const wf_problem *p, int64_t line);
+
+/* Writes the prefixes of some positions. */
+void wf_scanner_advance(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range range);
+
+/* Takes in some positions, and writes nothing. */
+void wf_scanner_skip(wf_scanner *s, const wf_cpu_call *call, int64_t line, wf_range range);
+
+/* Takes in what another has seen. */
+void wf_scanner_merge(wf_scanner *s, const wf_problem *p, const wf_scanner *other);
+
+/* Writes the line's total and carry. */
+void wf_scanner_close(wf_scanner *s, const wf_problem *p, int64_t line);
+
+#endif

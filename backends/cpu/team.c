@@ -1,0 +1,80 @@
+#include "backends/cpu/team.h"
+
+#include "core/fpenv.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+/* Waking a thread costs a few microseconds: about the time to sum this many elements. */
+enum { ELEMENTS_A_THREAD = 1 << 14 };
+
+/* libgomp hangs in a child whose parent ran a parallel region, ours or not. */
+static bool forked;
+
+static void note_fork(void)
+{
+    forked = true;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+int wf_team_limit(const wf_session *session)
+{
+    if (forked)
+        return 1;
+    return session->threads ? session->threads : omp_get_max_threads();
+}
+
+int wf_team_size(const wf_session *session, int64_t elements)
+{
+    const int64_t useful = elements / ELEMENTS_A_THREAD;
+    return useful < 2 ? 1 : (int)wf_least(useful, wf_team_limit(session));
+}
+
+static void run_shielded(void (*work)(void *, wf_member), void *shared, wf_member me)
+{
+    const wf_fpenv caller = wf_fpenv_enter();
+    work(shared, me);
+    wf_fpenv_leave(&caller);
+}
+
+int wf_team_run(wf_session *session, int size, void (*work)(void *, wf_member), void *shared)
+{
+    int got = 1;
+    if (size == 1) {
+        run_shielded(work, shared, (wf_member){0, 1});
+    } else {
+#pragma omp parallel num_threads(size)
+        {
+            const wf_member me = {omp_get_thread_num(), omp_get_num_threads()};
+            if (!me.rank)
+                got = me.size;
+            run_shielded(work, shared, me);
+        }
+    }
+    session->last_team = (int)wf_greatest(session->last_team, got);
+    return got;
+}
+
+void wf_team_barrier(wf_member me)
+{
+    /* A lone member may be inside the caller's own parallel region. */
+    if (me.size > 1) {
+#pragma omp barrier
+    }
+}
+
+wf_range wf_team_share(wf_member me, wf_range whole, int64_t grain)
+{
+    if (me.size == 1)
+        return whole;
+    const int64_t grains = wf_divide_up(whole.end - whole.begin, grain);
+    const int64_t each = grains / me.size, extra = grains % me.size;
+    const int64_t first = me.rank * each + wf_least(me.rank, extra);
+    return (wf_range){
+        wf_least(whole.begin + first * grain, whole.end),
+        wf_least(whole.begin + (first + each + (me.rank < extra)) * grain, whole.end)};
+}

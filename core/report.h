@@ -1,0 +1,14 @@
+/* What WARPFOLD_VERBOSE and WARPFOLD_TRACE print. */
+#ifndef WF_CORE_REPORT_H
+#define WF_CORE_REPORT_H
+
+#include "core/context.h"
+
+/* Says which backend runs and why, whenever the answer changes. */
+void wf_report_backend(wf_context *ctx, int device);
+void wf_report_allocation(wf_context *ctx, bool on_gpu);
+
+int64_t wf_report_clock(void);
+void wf_report_call(const wf_context *ctx, const char *name, int64_t bytes, int64_t started);
+
+#endif
