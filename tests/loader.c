@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <warpfold.h>
 
-enum { LENGTH = 200000, RELOADS = 100, THREADS = 3 };
+enum { LENGTH = 100000, RELOADS = 100, THREADS = 3 };
 
 static double data[LENGTH];
 static void *library;

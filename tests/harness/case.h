@@ -30,7 +30,7 @@ typedef enum start { START_NONE, START_VALUE, START_OWN_OUTPUT, STARTS } start;
 
 /* Each holds for every result by itself: the kept elements of each row cancel, tie, and so on. */
 typedef enum pattern {
-    DATA_UNIFORM,
+    DATA_UNIFORM,    /* at a moderate scale */
     DATA_SMALL,      /* integers up to 4 */
     DATA_SPREAD,     /* exponents shuffled over a range */
     DATA_FULL_RANGE, /* every finite exponent */

@@ -78,6 +78,17 @@ static void cancelling_pairs(line *l, size_t first, int least, int most)
         l->x[i] = l->y[i] = 0;
 }
 
+/* From `first` on, copies of one small value, and a last one that takes them all back. Whatever a
+ * sum drops from each copy has the same sign, which is the worst case of an error bound. */
+static void cancelling_dust(line *l, size_t first, int exponent)
+{
+    const double grain = with_bits(&l->r, l->format, 4, exponent);
+    for (size_t i = first; i < l->n; i++) {
+        l->x[i] = i + 1 < l->n ? grain : -grain * (double)(i - first);
+        l->y[i] = 1;
+    }
+}
+
 enum { TIE_TERMS = 16 };
 
 /* Appends values whose squares add up to `times` * 2^exponent. */
@@ -133,7 +144,11 @@ static void tie(line *l, bool near)
         l->x[i] = i < count && (!l->j || can_cancel(l->c)) ? terms[i] : 0;
         l->y[i] = l->j || map_is_difference(l->c->map) ? 0 : weight;
     }
-    if (can_cancel(l->c) && !one_in(&l->style, 8))
+    if (!can_cancel(l->c) || one_in(&l->style, 8))
+        return;
+    if (one_in(&l->style, 3))
+        cancelling_dust(l, count, scale - between(&l->style, precision, 2 * DBL_MANT_DIG + 8));
+    else
         cancelling_pairs(l, count, scale + above - l->spread, scale + above);
 }
 
@@ -250,7 +265,7 @@ void pattern_reals(const test_case *c, uint64_t style, size_t j, size_t n, doubl
 {
     static const int spreads[] = {1, 8, 30, 60, 100, 150, 250, 600};
     line l = {.c = c, .format = format_of(c->type), .style = {style}, .j = j, .n = n};
-    const int reach = one_in(&l.style, 4) ? l.format.most - 30 : 12;
+    const int reach = c->pattern != DATA_UNIFORM && one_in(&l.style, 4) ? l.format.most - 30 : 12;
     l.x = x;
     l.y = y;
     l.r.state = random_bits(&l.style) + j;

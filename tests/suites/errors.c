@@ -158,6 +158,7 @@ START_TEST(bad_shapes)
     wf_reduce_desc d;
     BAD_REDUCE(ARGUMENT, "rank|dimensions", d.x.rank = 9, d.x.shape = nine);
     BAD_REDUCE(ARGUMENT, "rank|dimensions", d.x.rank = -1);
+    BAD_REDUCE(ARGUMENT, "rank|dimensions", d.x.rank = 0);
     BAD_REDUCE(ARGUMENT, "ax[ie]s", d.axes = WF_AXIS(2));
     BAD_REDUCE(ARGUMENT, "overflow", d.x.shape = vast);
     BAD_REDUCE(ARGUMENT, "overflow", d.x.strides = ((ptrdiff_t[]){PTRDIFF_MAX - 7, 8}));
@@ -237,7 +238,7 @@ START_TEST(bad_offsets_on_the_host)
     wf_reduce_desc d;
     BAD_REDUCE(ARGUMENT, "one axis", d.segments = cut, d.axes = 0);
     BAD_REDUCE(ARGUMENT, "offset", d.segments = cut, d.segments.offsets = ((int32_t[]){0, -1, 2}));
-    BAD_REDUCE(ARGUMENT, "offset|segment", d.segments = cut, d.segments.type = WF_F32);
+    BAD_REDUCE(UNSUPPORTED, "offset.*f32", d.segments = cut, d.segments.type = WF_F32);
 }
 END_TEST
 

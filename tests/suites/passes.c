@@ -9,40 +9,38 @@ static bool took_exact_pass(target *on)
     return took;
 }
 
-/* How many of some seeds need the exact pass. On a GPU, staged data need not try the bounded one.
- */
-static size_t count_exact(test_case c, pattern p, size_t seeds, bool until_one)
+/* Whether any of these seeds needs the exact pass. */
+static bool some_seed_takes_it(test_case c, pattern p, size_t seeds, target *on)
 {
-    size_t least = SIZE_MAX;
+    bool took = false;
     c.pattern = p;
-    for (size_t k = 0; k < (on_cuda() ? 1 : targets->count); k++) {
-        target *on = &targets->target[k];
-        size_t count = 0;
-        took_exact_pass(on);
-        for (c.seed = 0; c.seed < seeds && !(until_one && count); c.seed++) {
-            trial *t = trial_create(&c);
-            CHECK_RUN(run_trial(t, on));
-            trial_destroy(t);
-            count += took_exact_pass(on);
-            ck_assert_msg(!took_exact_pass(on), "the query did not clear its answer");
-        }
-        ck_assert_msg(until_one || count <= seeds / 4, "on %s: %zu of %zu plain cases were rerun",
-                      on->name, count, seeds);
-        least = count < least ? count : least;
+    took_exact_pass(on);
+    for (c.seed = 0; c.seed < seeds && !took; c.seed++) {
+        trial *t = trial_create(&c);
+        CHECK_RUN(run_trial(t, on));
+        trial_destroy(t);
+        took = took_exact_pass(on);
+        ck_assert_msg(!took_exact_pass(on), "the query did not clear its answer");
     }
-    return least;
+    return took;
 }
 
 static void check_both_passes(test_case c)
 {
     static const wf_op ops[] = {WF_SUM, WF_DOT, WF_MEAN, WF_NRM2};
+    /* Staged data need not try the bounded pass. */
+    const target *end = on_cuda() ? targets->target + 1 : targets_end();
     for (size_t k = 0; k < (c.call == CALL_SCAN ? 2 : by_tier(3, 2 * COUNT(ops))); k++) {
         char text[CASE_TEXT];
         c.op = ops[k / 2];
         c.type = k % 2 ? WF_F32 : WF_F64;
         case_format(&c, text);
-        count_exact(c, DATA_UNIFORM, by_tier(1, 4), false);
-        ck_assert_msg(count_exact(c, DATA_NEAR_TIE, 100, true), "no exact pass for %s", text);
+        for (target *on = targets->target; on < end; on++) {
+            ck_assert_msg(!some_seed_takes_it(c, DATA_UNIFORM, by_tier(1, 4), on),
+                          "on %s: plain data took the exact pass for %s", on->name, text);
+            ck_assert_msg(some_seed_takes_it(c, DATA_NEAR_TIE, 100, on),
+                          "on %s: no near tie took the exact pass for %s", on->name, text);
+        }
     }
 }
 

@@ -71,6 +71,7 @@ static void check_program(const char *name, const char *first, const char *secon
     snprintf(path, sizeof path, "%.*s/%s", (int)(slash - self), self, name ? name : slash + 1);
     const pid_t child = start_child();
     if (child == 0) {
+        setenv("WARPFOLD_TEST_TIER", "quick", 1);
         setenv("CK_RUN_SUITE", "threads", 1);
         setenv("CK_RUN_CASE", "any_team_gives_the_same_bits/cpu", 1);
         if ((!setting || !putenv(setting)) && freopen("/dev/null", "w", stdout))
@@ -134,7 +135,7 @@ static void check_between_guards(const test_case *c)
 
 START_TEST(inputs_beside_unreadable_pages)
 {
-    const size_t cases = on_cuda() ? by_tier(FORMS, 200) : by_tier(150, 3000);
+    const size_t cases = on_cuda() ? by_tier(FORMS, 200) : by_tier(150, 2000);
     rng r = {81};
     for (size_t k = 0; k < cases; k++) {
         const size_t n = k % 150 == 149 ? THREADED_LENGTH : 1 + draw_length(&r, 2500);

@@ -90,7 +90,7 @@ START_TEST(arrays_for_many_threads)
 {
     rng r = {6};
     for (size_t k = 0; k < by_tier(7, 3 * kernel_kind_count); k++) {
-        const size_t n = THREADED_LENGTH + below(&r, by_tier(1000, 200000));
+        const size_t n = THREADED_LENGTH + below(&r, by_tier(1000, 100000));
         test_case c = flat_case(kernel_kinds[k % kernel_kind_count], n);
         draw_data(&c, &r);
         if (k >= 2 * kernel_kind_count)

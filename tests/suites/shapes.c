@@ -60,17 +60,6 @@ START_TEST(every_set_of_axes_in_every_layout)
 }
 END_TEST
 
-START_TEST(rank_zero_is_one_element)
-{
-    rng r = {12};
-    for (size_t k = 0; k < kernel_kind_count; k++) {
-        test_case c = kernel_kinds[k];
-        draw_data(&c, &r);
-        check_case(&c);
-    }
-}
-END_TEST
-
 /* The halo holds signalling NaNs. */
 START_TEST(interior_of_a_field)
 {
@@ -175,7 +164,6 @@ void shapes_suite(void)
     test_on(BOTH, long_segments);
     test_on(BOTH, segmented_axis);
     test_on(BOTH, every_set_of_axes_in_every_layout);
-    test_on(BOTH, rank_zero_is_one_element);
     test_on(BOTH, interior_of_a_field);
     test_on(BOTH, every_narrow_width);
     test_on(BOTH, lines_of_every_boundary_length);

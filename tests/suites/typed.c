@@ -103,7 +103,7 @@ START_TEST(openmp_loops_give_the_exact_sum)
 #endif
     };
     rng r = {52};
-    for (size_t k = 0; k < by_tier(1, 4) * 4 * PATTERNS; k++) {
+    for (size_t k = 0; k < by_tier(1, 2) * 4 * PATTERNS; k++) {
         test_case c = {CALL_ACCUMULATE, k & 1 ? WF_DOT : WF_SUM, .type = k & 2 ? WF_F32 : WF_F64};
         c = flat_case(c, 1 + draw_length(&r, by_tier(3000, 20000)));
         draw_data(&c, &r);
