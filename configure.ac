@@ -1,5 +1,15 @@
 AC_PREREQ([2.69])
 AC_INIT([Warpfold], [0.1.0], [], [warpfold])
+
+dnl Autoconf clears away core dumps with `rm -f core`, which would complain about our core folder.
+rm () {
+  for wf_argument; do
+    shift
+    test "$wf_argument" = core || set -- "$@" "$wf_argument"
+  done
+  command rm "$@"
+}
+
 AC_CONFIG_SRCDIR([include/warpfold.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
