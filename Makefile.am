@@ -66,7 +66,7 @@ nvcc_check_programs =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs scripts tests/install tests/programs
+EXTRA_DIST = LICENSE docs scripts tests/programs
 
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh

@@ -1,0 +1,17 @@
+/* The examples stop at the first call that fails. */
+#ifndef MUST_H
+#define MUST_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <warpfold.h>
+
+static inline void must(wf_status status)
+{
+    if (status != WF_OK) {
+        fprintf(stderr, "%s\n", wf_last_error());
+        exit(EXIT_FAILURE);
+    }
+}
+
+#endif
