@@ -9,3 +9,8 @@ endif
 
 cmakedir = $(libdir)/cmake/warpfold
 cmake_DATA = packaging/warpfold-config.cmake packaging/warpfold-config-version.cmake
+
+EXTRA_DIST += packaging/abi tests/install
+installcheck-local:
+	CC='$(CC)' CXX='$(filter-out no,$(CXX))' FC='$(filter-out no,$(FC))' NVCC='$(NVCC)' \
+		$(srcdir)/tests/install/run '$(libdir)' '$(bindir)'
