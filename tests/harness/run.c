@@ -100,6 +100,12 @@ const char *run_end(run *r, wf_status status)
     return problem;
 }
 
+void run_abandon(run *r)
+{
+    for (int which = 0; which < ROLES; which++)
+        block_destroy(r->target, &r->block[which]);
+}
+
 const char *run_trial(const trial *t, target *on)
 {
     run r;

@@ -25,7 +25,10 @@ wf_status run_call(const run *r);
 /* Waits, checks and frees. */
 const char *run_end(run *r, wf_status status);
 
-/* All three, and a check of which backend ran. */
+/* Frees without checking. */
+void run_abandon(run *r);
+
+/* Begin, call and end, and a check of which backend ran. */
 const char *run_trial(const trial *t, target *on);
 
 /* Runs on each target of the set; or, unless `every`, on the first and on one that the seed picks.

@@ -28,14 +28,12 @@ static bool some_seed_takes_it(test_case c, pattern p, size_t seeds, target *on)
 static void check_both_passes(test_case c)
 {
     static const wf_op ops[] = {WF_SUM, WF_DOT, WF_MEAN, WF_NRM2};
-    /* Staged data need not try the bounded pass. */
-    const target *end = on_cuda() ? targets->target + 1 : targets_end();
     for (size_t k = 0; k < (c.call == CALL_SCAN ? 2 : by_tier(3, 2 * COUNT(ops))); k++) {
         char text[CASE_TEXT];
         c.op = ops[k / 2];
         c.type = k % 2 ? WF_F32 : WF_F64;
         case_format(&c, text);
-        for (target *on = targets->target; on < end; on++) {
+        for (target *on = targets->target; on < unstaged_targets_end(); on++) {
             ck_assert_msg(!some_seed_takes_it(c, DATA_UNIFORM, by_tier(1, 4), on),
                           "on %s: plain data took the exact pass for %s", on->name, text);
             ck_assert_msg(some_seed_takes_it(c, DATA_NEAR_TIE, 100, on),

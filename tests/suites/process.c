@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,6 +60,45 @@ START_TEST(a_forked_child_reduces_host_data)
     CHECK_RUN(workload_run(&work, &used));
     target_close(&used);
     workload_destroy(&work);
+}
+END_TEST
+
+static long peak_kib(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+/* A copy of the input would take 32 MiB, and an accumulator for each output far more. A child's
+ * peak starts from what it holds at the fork. */
+START_TEST(extra_memory_stays_bounded)
+{
+    enum { ELEMENTS = 1 << 22, ALLOWED_KIB = 12 << 10 };
+    static const test_case cases[] = {
+        {.type = WF_F64,
+         .rank = 2,
+         .shape = {16, ELEMENTS / 16},
+         .axes = WF_AXIS(0),
+         .x_layout = LAYOUT_REVERSED,
+         .pattern = DATA_FULL_RANGE},
+        {CALL_SCAN, .type = WF_F64, .rank = 1, .shape = {ELEMENTS}, .cut = CUT_SKEWED,
+         .in_place = true},
+    };
+    for (size_t k = 0; k < COUNT(cases); k++) {
+        trial *t = trial_lay_out(&cases[k]);
+        run r;
+        trial_fill(t);
+        run_begin(&r, t, &targets->target[0]);
+        const pid_t child = start_child();
+        if (child == 0) {
+            const long before = peak_kib();
+            _exit(run_call(&r) != WF_OK || peak_kib() - before > ALLOWED_KIB);
+        }
+        run_abandon(&r);
+        trial_destroy(t);
+        check_child(child, "a call failed or took too much memory");
+    }
 }
 END_TEST
 
@@ -149,6 +189,8 @@ END_TEST
 void process_suite(void)
 {
     test_on(BOTH, a_forked_child_reduces_host_data);
+    if (current_tier != TIER_QUICK)
+        test_on(CPU, extra_memory_stays_bounded);
     test_on(CPU, openmp_variables_that_shrink_the_team);
     test_on(CPU, loading_and_unloading_many_times);
     test_on(CPU, exit_with_live_contexts);

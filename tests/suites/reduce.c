@@ -122,7 +122,7 @@ static double result_of(const trial *t, target *on)
     CHECK_OK(wf_wait(on->ctx));
     const unsigned char *out = block_fetch(on, &r.block[ROLE_RESULTS]);
     const double result = load_real(out + t->operand[ROLE_RESULTS].origin, t->c.type);
-    run_end(&r, WF_OK);
+    run_abandon(&r);
     return result;
 }
 
@@ -146,8 +146,7 @@ START_TEST(fast_flag_is_close_and_repeatable)
         t->c.flags = WF_FAST;
         const double exact = load_real(element_after(t, ROLE_RESULTS, 0, 0), type);
         const double rounding = (type == WF_F32 ? FLT_EPSILON : DBL_EPSILON) / 2;
-        for (target *on = targets->target; on < targets->target + (on_cuda() ? 1 : targets->count);
-             on++) {
+        for (target *on = targets->target; on < unstaged_targets_end(); on++) {
             const double fast = result_of(t, on);
             CHECK_BITS(result_of(t, on), fast);
             ck_assert_msg(fabs(fast - exact) <= BLOCKED_PAIRWISE_ROUNDINGS * rounding * exact,

@@ -44,6 +44,12 @@ static inline target *targets_end(void)
     return targets->target + targets->count;
 }
 
+/* Staged data need not go through the bounded pass or the fast one. */
+static inline target *unstaged_targets_end(void)
+{
+    return on_cuda() ? targets->target + 1 : targets_end();
+}
+
 /* One operation and type for each kind of state that a kernel carries. */
 extern const test_case kernel_kinds[];
 extern const size_t kernel_kind_count;
