@@ -218,7 +218,7 @@ END_TEST
 START_TEST(allocations_follow_the_backend)
 {
     wf_context *ctx = context_with("WARPFOLD_BACKEND", on_cuda() ? "auto" : "cpu");
-    void *first, *second, *memory = &first;
+    void *first = NULL, *second = NULL, *memory = &first;
     double back[COUNT(terms)];
     CHECK_OK(wf_alloc(ctx, sizeof terms, &first));
     CHECK_OK(wf_alloc(ctx, sizeof terms, &second));
