@@ -36,3 +36,50 @@ tests/driver/kernels/%.so: backends/cuda/kernels/%.cu | tests/driver/libcuda.so.
 	$(emulator_compile)
 
 -include $(wildcard tests/driver/kernels/*.d)
+
+EXTRA_DIST += tests/driver/emulated.sh tests/driver/suites/probes.cu
+CLEANFILES += tests/driver/kernels/probes.so tests/driver/kernels/probes.so.d
+
+tests/driver/kernels/probes.so: tests/driver/suites/probes.cu | tests/driver/libcuda.so.1
+	$(emulator_compile)
+
+if HAVE_TEST_LIBS
+if HAVE_CUDA
+if HAVE_CXX
+if X86_64
+check_SCRIPTS += $(fake_cuda) tests/driver/kernels/probes.so
+check_PROGRAMS += tests/driver/driver-test
+TESTS += tests/driver/driver-test tests/driver/emulated.sh
+endif
+endif
+endif
+endif
+
+tests_driver_driver_test_SOURCES = \
+	tests/driver/suites/broken.c \
+	tests/driver/suites/capture.c \
+	tests/driver/suites/dispatch.c \
+	tests/driver/suites/faults.c \
+	tests/driver/suites/fixture.c \
+	tests/driver/suites/fixture.h \
+	tests/driver/suites/hooks.c \
+	tests/driver/suites/hooks.h \
+	tests/driver/suites/job.c \
+	tests/driver/suites/job.h \
+	tests/driver/suites/lifetime.c \
+	tests/driver/suites/main.c \
+	tests/driver/suites/ordering.c \
+	tests/driver/suites/strictness.c \
+	tests/driver/suites/suites.h
+tests_driver_driver_test_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+tests_driver_driver_test_CFLAGS = $(AM_CFLAGS) $(TEST_CFLAGS) -pthread $(OPENMP_CFLAGS)
+
+## It links the library's objects, as --wrap does not reach into a shared library. The old kind of
+## rpath wins over a real driver in LD_LIBRARY_PATH.
+tests_driver_driver_test_LDADD = $(libwarpfold_la_OBJECTS) $(libwarpfold_la_LIBADD) \
+	tests/driver/libcuda.so.1 $(TEST_LIBS)
+tests_driver_driver_test_LDFLAGS = \
+	-Wl,--disable-new-dtags,-rpath,$(abs_builddir)/tests/driver \
+	-Wl,--wrap=dlopen,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free \
+	-Wl,--wrap=aligned_alloc,--wrap=posix_memalign
+tests_driver_driver_test_DEPENDENCIES = libwarpfold.la tests/driver/libcuda.so.1

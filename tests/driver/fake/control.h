@@ -62,6 +62,9 @@ const char *fake_cuda_failed_call(void);
 /* Copies any memory at once, outside every stream, and counts as no call. */
 void fake_cuda_copy_now(void *to, const void *from, size_t bytes);
 
+/* Whether the address lies in a live allocation of the driver's. */
+bool fake_cuda_holds(const void *address);
+
 /* Whether the host faults on touching device memory, which takes protection keys. */
 bool fake_cuda_guards_device_memory(void);
 

@@ -1,29 +1,13 @@
 /* Reads a fat binary's table of contents, to refuse it where the real driver would. */
+#include "tests/driver/fake/fatbin.h"
+
 #include "tests/driver/fake/state.h"
 
 #include <string.h>
 
-#define FATBIN_MAGIC 0xba55ed50u
-
-enum { KIND_PTX = 1, KIND_MACHINE_CODE = 2, ALIGNMENT = 8 };
-
-typedef struct fatbin_header {
-    uint32_t magic;
-    uint16_t version, header_bytes;
-    uint64_t body_bytes;
-} fatbin_header;
-
-typedef struct fatbin_entry {
-    uint16_t kind, version;
-    uint32_t header_bytes;
-    uint64_t body_bytes;
-    uint32_t unused[3];
-    int32_t architecture;
-} fatbin_entry;
-
 bool fatbin_is_valid(const void *image)
 {
-    return image && (uintptr_t)image % ALIGNMENT == 0 &&
+    return image && (uintptr_t)image % FATBIN_ALIGNMENT == 0 &&
            ((const fatbin_header *)image)->magic == FATBIN_MAGIC;
 }
 
@@ -40,11 +24,12 @@ CUresult fatbin_check_device(const void *image)
         at += entry.header_bytes + entry.body_bytes;
         if (entry.architecture > fake_cuda.capability)
             continue;
-        if (entry.kind == KIND_MACHINE_CODE && entry.architecture / 10 == fake_cuda.capability / 10)
+        if (entry.kind == FATBIN_MACHINE_CODE &&
+            entry.architecture / 10 == fake_cuda.capability / 10)
             return CUDA_SUCCESS;
-        if (entry.kind == KIND_PTX && fake_cuda.version >= CUDA_VERSION)
+        if (entry.kind == FATBIN_PTX && fake_cuda.version >= CUDA_VERSION)
             return CUDA_SUCCESS;
-        if (entry.kind == KIND_PTX)
+        if (entry.kind == FATBIN_PTX)
             result = CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
     }
     return result;

@@ -49,6 +49,11 @@ allocation *memory_find(uintptr_t address)
     return a && emu_range_holds(a->range, address, 1) ? a : NULL;
 }
 
+bool fake_cuda_holds(const void *address)
+{
+    return memory_find((uintptr_t)address);
+}
+
 static size_t round_up(size_t bytes, size_t unit)
 {
     return (bytes + unit - 1) / unit * unit;

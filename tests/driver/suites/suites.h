@@ -1,0 +1,15 @@
+#ifndef TESTS_DRIVER_SUITES_H
+#define TESTS_DRIVER_SUITES_H
+
+#include <check.h>
+
+#define DRIVER_SUITES(X)                                                                           \
+    X(strictness) X(broken) X(dispatch) X(ordering) X(lifetime) X(capture) X(fault)
+
+#define DECLARE_SUITE(name) void add_##name##_tests(TCase *tests);
+DRIVER_SUITES(DECLARE_SUITE)
+
+/* Needs protection keys in the processor. */
+void add_guard_test(TCase *tests);
+
+#endif
