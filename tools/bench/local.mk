@@ -4,3 +4,50 @@ EXTRA_DIST += tools/bench/user_kernel.cu
 if HAVE_CUDA
 nvcc_programs += tools/bench/user_kernel
 endif
+
+## make bench [BENCH_ARGS='gpu scan'] [CCCL_INCLUDE=the folder that holds a later cub/]
+EXTRA_PROGRAMS += tools/bench/warpfold-bench
+CLEANFILES += tools/bench/warpfold-bench
+tools_bench_warpfold_bench_SOURCES = \
+	tools/bench/cpu.cpp \
+	tools/bench/cpu.h \
+	tools/bench/cpu_peers.h \
+	tools/bench/cpu_rows.cpp \
+	tools/bench/data.h \
+	tools/bench/loops.cpp \
+	tools/bench/machine.cpp \
+	tools/bench/machine.h \
+	tools/bench/main.cpp \
+	tools/bench/openblas.cpp \
+	tools/bench/rows.cpp \
+	tools/bench/rows.h \
+	tools/bench/simd_sum.cpp \
+	tools/bench/table.cpp \
+	tools/bench/table.h
+tools_bench_warpfold_bench_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+tools_bench_warpfold_bench_CXXFLAGS = -std=c++17 $(AM_CXXFLAGS) $(OPENMP_CFLAGS)
+tools_bench_warpfold_bench_LDFLAGS = -no-install
+tools_bench_warpfold_bench_LDADD = libwarpfold.la -ldl
+tools/bench/%loops.o tools/bench/%simd_sum.o: override CXXFLAGS += -O3
+
+EXTRA_DIST += tools/bench/axes.py tools/bench/gpu.cu tools/bench/gpu_peers.cu tools/bench/plot.py
+if HAVE_CUDA
+tools_bench_warpfold_bench_SOURCES += \
+	tools/bench/gpu.h \
+	tools/bench/gpu_peers.h \
+	tools/bench/gpu_rows.cpp
+tools_bench_warpfold_bench_LDADD += tools/bench/gpu.cu.o tools/bench/gpu_peers.cu.o \
+	-L$(CUDA_LIBDIR) -lcublas -lcudart
+tools_bench_warpfold_bench_LDFLAGS += -R$(CUDA_LIBDIR)
+tools/bench/gpu_peers.cu.o: nvcc_extra_flags = $(addprefix -I,$(CCCL_INCLUDE))
+else
+tools_bench_warpfold_bench_SOURCES += tools/bench/no_gpu.cpp
+endif
+
+.PHONY: bench
+bench: tools/bench/warpfold-bench $(filter tools/bench/%,$(nvcc_programs))
+	tools/bench/warpfold-bench $(BENCH_ARGS)
+	$(if $(BENCH_ARGS),,python3 $(srcdir)/tools/bench/axes.py .libs/libwarpfold.so)
+if HAVE_CUDA
+	$(if $(BENCH_ARGS),,if nvidia-smi -L >/dev/null 2>&1; then tools/bench/user_kernel; fi)
+endif

@@ -1,0 +1,27 @@
+/* CUB and cuBLAS. Every call is queued on the legacy default stream and writes to the device. */
+#ifndef WF_BENCH_GPU_PEERS_H
+#define WF_BENCH_GPU_PEERS_H
+
+#include "tools/bench/machine.h"
+
+#include <cuda_runtime_api.h>
+
+namespace bench {
+
+void require(cudaError_t status);
+
+std::string cub_version();
+
+/* Each is empty if this version of CUB lacks the call. */
+peer_call cub_reduce(wf_op op, wf_type type, size_t n); /* sum, min, max or argmax */
+peer_call cub_gpu_to_gpu_sum(wf_type type, size_t n);
+peer_call cub_scan(wf_type type, size_t n);
+
+/* y holds the offsets. The count is read at each call. */
+peer_call cub_segments(wf_type type, const size_t *count);
+
+peer_call cublas(wf_op op, wf_type type, size_t n); /* dot or nrm2 */
+
+} // namespace bench
+
+#endif

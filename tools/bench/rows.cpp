@@ -1,0 +1,224 @@
+#include "tools/bench/rows.h"
+
+#include <array>
+
+namespace bench {
+
+namespace {
+
+void *advance(void *array, wf_type type, size_t n)
+{
+    return static_cast<char *>(array) + n * size_of(type);
+}
+
+/* `shape` must outlive the description. */
+wf_reduce_desc describe(wf_op op, wf_type type, int rank, const size_t *shape, const arrays &a)
+{
+    wf_reduce_desc d = {};
+    d.size = sizeof d;
+    d.op = op;
+    d.x = {a.x, type, rank, shape, nullptr, WF_MEMORY_UNKNOWN};
+    d.y.data = op == WF_DOT ? a.y : nullptr;
+    d.out.data = a.out;
+    return d;
+}
+
+template <typename T>
+wf_status sum_as(wf_context *ctx, const arrays &a, size_t n)
+{
+    return wf_sum(ctx, static_cast<const T *>(a.x), n, static_cast<T *>(a.out));
+}
+
+/* The same bytes, summed as one flat array. */
+row against_flat_sum(machine &m, row r, size_t n, double target = 0)
+{
+    const wf_type type = r.x.type;
+    r.same_result = false;
+    r.peer_bytes = double(n * size_of(type));
+    return against(r, "our flat sum", m.as_peer(flat_row("", WF_SUM, type, n).ours), target);
+}
+
+row matrix_row(const std::string &name, wf_type type, size_t rows, size_t cols, int axis)
+{
+    row r = flat_row(name, WF_SUM, type, rows * cols);
+    r.out.n = axis == 0 ? cols : rows;
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        const size_t shape[] = {rows, cols};
+        wf_reduce_desc d = describe(WF_SUM, type, 2, shape, a);
+        d.axes = WF_AXIS(axis);
+        return wf_reduce(ctx, &d);
+    };
+    return r;
+}
+
+row masked_row(wf_type type, size_t n)
+{
+    row r = flat_row("masked sum", WF_SUM, type, n);
+    r.y = {WF_U8, n};
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        wf_reduce_desc d = describe(WF_SUM, type, 1, &n, a);
+        d.mask.data = a.y;
+        return wf_reduce(ctx, &d);
+    };
+    return r;
+}
+
+row longest_vector_row(wf_type type, size_t vectors)
+{
+    row r = flat_row("largest 3-vector norm", WF_MAX, type, 3 * vectors);
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        wf_reduce_desc d = describe(WF_MAX, type, 1, &vectors, a);
+        d.map = WF_MAP_LENGTH;
+        d.components = 3;
+        return wf_reduce(ctx, &d);
+    };
+    return r;
+}
+
+/* A step of GMRES: x holds the basis, and y the new vector. */
+row fused_dots_row(machine &m, wf_type type, size_t n)
+{
+    constexpr size_t dots = 30;
+    const auto describe_all = [type](const size_t *length, const arrays &a) {
+        std::array<wf_reduce_desc, dots> d;
+        for (size_t k = 0; k < dots; k++)
+            d[k] = describe(WF_DOT, type, 1, length,
+                            {advance(a.x, type, k * *length), a.y, advance(a.out, type, k)});
+        return d;
+    };
+    row r = flat_row("30 fused dots", WF_DOT, type, dots * n);
+    r.y.n = n;
+    r.out.n = dots;
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        return wf_reduce_batch(ctx, describe_all(&n, a).data(), dots);
+    };
+    r.reference = [=](wf_context *ctx, const arrays &a) {
+        for (const wf_reduce_desc &d : describe_all(&n, a))
+            require(wf_reduce(ctx, &d));
+        return WF_OK;
+    };
+    return against(r, "our 30 dots", m.as_peer(r.reference));
+}
+
+} // namespace
+
+row flat_row(const std::string &name, wf_op op, wf_type type, size_t n, unsigned flags)
+{
+    row r;
+    r.name = name;
+    r.x = {type, n};
+    r.y = {type, op == WF_DOT ? n : 0};
+    r.out = {op == WF_ARGMAX || type == WF_I32 ? WF_I64 : type, 1};
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        wf_reduce_desc d = describe(op, type, 1, &n, a);
+        d.flags = flags;
+        return wf_reduce(ctx, &d);
+    };
+    /* Sums are also timed at sizes where the way in matters, so they take the usual one. */
+    if (op == WF_SUM && flags == 0 && (type == WF_F32 || type == WF_F64))
+        r.ours = [=](wf_context *ctx, const arrays &a) {
+            return type == WF_F32 ? sum_as<float>(ctx, a, n) : sum_as<double>(ctx, a, n);
+        };
+    return r;
+}
+
+row scan_row(const std::string &name, wf_type type, size_t n)
+{
+    row r;
+    r.name = name;
+    r.x = r.out = {type, n};
+    r.bytes = 2 * double(r.x.bytes());
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        wf_scan_desc d = {};
+        d.size = sizeof d;
+        d.x = {a.x, type, 1, &n, nullptr, WF_MEMORY_UNKNOWN};
+        d.out.data = a.out;
+        return wf_scan(ctx, &d);
+    };
+    return r;
+}
+
+row against(row r, const std::string &peer_name, peer_call peer, double target)
+{
+    r.peer_name = peer_name;
+    r.peer = std::move(peer);
+    r.target = target;
+    return r;
+}
+
+void run_layouts(machine &m, wf_type type, size_t n)
+{
+    m.run(against_flat_sum(m, masked_row(type, n), n));
+    m.run(against_flat_sum(m, matrix_row("5 interleaved sums", type, n / 5, 5, 0), n));
+    m.run(against_flat_sum(m, longest_vector_row(type, n / 3), n));
+    m.run(fused_dots_row(m, type, n / 32));
+}
+
+void run_halo(machine &m, wf_type type)
+{
+    constexpr size_t inner = 512, halo = 2, outer = inner + 2 * halo, cells = inner * inner * inner;
+    row r = flat_row("interior of 512^3", WF_SUM, type, outer * outer * outer);
+    r.bytes = double(cells * size_of(type));
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        const auto size = ptrdiff_t(size_of(type)), side = ptrdiff_t(outer);
+        const size_t shape[] = {inner, inner, inner};
+        const ptrdiff_t strides[] = {side * side * size, side * size, size};
+        wf_reduce_desc d = describe(WF_SUM, type, 3, shape, a);
+        d.x.data = advance(a.x, type, halo * (outer * outer + outer + 1));
+        d.x.strides = strides;
+        return wf_reduce(ctx, &d);
+    };
+    m.run(against_flat_sum(m, r, cells, 0.8));
+}
+
+void run_axes(machine &m)
+{
+    constexpr size_t n = size_t(3) << 26;
+    const auto run = [&](const std::string &name, size_t cols, int axis) {
+        m.run(against_flat_sum(m, matrix_row(name, WF_F64, n / cols, cols, axis), n));
+    };
+    for (const size_t cols : {3, 12, 4096})
+        run(text("axis: cols of n x %zu", cols), cols, 0);
+    run("axis: cols of 8 x n", n / 8, 0);
+    for (const size_t cols : {3, 32, 4096})
+        run(text("axis: rows of n x %zu", cols), cols, 1);
+}
+
+/* The small sums move through the array, so that neither size fits in a cache. */
+void run_scaling(machine &m, wf_type type, size_t n)
+{
+    const size_t tenth = n / 10 / 1024 * 1024;
+    const call small = flat_row("", WF_SUM, type, tenth).ours;
+    row r = flat_row("sum of 10 x the size", WF_SUM, type, 10 * tenth);
+    r.same_result = false;
+    r.interpret = [&m, small, large = r.ours](figures &f) {
+        wf_context *fresh = make_context(m.name == "gpu" ? WF_BACKEND_CUDA : WF_BACKEND_CPU);
+        const auto memory_after = [&](const call &work) {
+            require(work(fresh, m.own));
+            require(wf_wait(fresh));
+            return double(m.memory_in_use());
+        };
+        const double before = memory_after(small), growth = memory_after(large) - before;
+        wf_context_destroy(fresh);
+        f.note = text("(%.1f x time, %+.0f KiB)", 10 / f.ratio(), growth / 1024);
+    };
+    const auto tenths = [=](wf_context *ctx, const arrays &a) {
+        for (size_t k = 0; k < 10; k++)
+            require(small(ctx, {advance(a.x, type, k * tenth), a.y, a.out}));
+        return WF_OK;
+    };
+    m.run(against(r, "our tenths", m.as_peer(tenths), 10.0 / 12));
+}
+
+void run_sweep(machine &m, wf_type type, size_t n, const std::string &peer_name,
+               const std::function<peer_call(size_t)> &peer_for)
+{
+    for (int bits = 12; m.sweeps() && (size_t(1) << bits) <= n * size_of(type); bits += 2) {
+        const size_t length = (size_t(1) << bits) / size_of(type);
+        row r = flat_row(text("sweep 2^%d bytes", bits), WF_SUM, type, length);
+        r.brief = true;
+        m.run(against(r, peer_name, peer_for(length)));
+    }
+}
+
+} // namespace bench
