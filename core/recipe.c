@@ -101,6 +101,11 @@ static const struct {
 
 #define IN_TABLE(table, index) ((unsigned)(index) < sizeof(table) / sizeof *(table))
 
+bool wf_op_takes_initial(wf_op op)
+{
+    return operations[op].takes_initial;
+}
+
 const char *wf_op_name(wf_op op)
 {
     return IN_TABLE(operations, op) ? operations[op].name : "an unknown operation";

@@ -13,6 +13,9 @@ static inline bool wf_recipe_reads_y(const wf_recipe *r)
     return r->difference || r->term == WF_TERM_PRODUCT;
 }
 
+/* Of a valid operation. */
+bool wf_op_takes_initial(wf_op op);
+
 /* Of an operation or a type that may be out of range. */
 const char *wf_op_name(wf_op op);
 const char *wf_type_name(wf_type type);
