@@ -40,5 +40,11 @@ libwarpfold_la_SOURCES += \
 	core/scalar.h \
 	core/settings.c \
 	core/settings.h \
+	core/share.c \
+	core/share.h \
+	core/share_payload.c \
+	core/share_results.c \
+	core/share_scan.c \
+	core/share_ticket.h \
 	core/stage.c \
 	core/typed.c

@@ -1,0 +1,270 @@
+/* The general calls: they carry the payloads of core/share.h between ranks.
+ *
+ * Nothing here outlives a call or a request, so threads need only what MPI itself asks of them. */
+#include "core/share.h"
+
+#include <stdlib.h>
+#include <warpfold/mpi.h>
+
+enum { STATUS_BITS = 8 };
+
+/* How MPI is to merge a payload. */
+typedef struct merger {
+    MPI_Datatype type;
+    int count;
+    MPI_Op op;
+} merger;
+
+struct wf_mpi_request {
+    wf_share *share;
+    merger merger;
+    MPI_Request pending;
+};
+
+/* MPI returns an error only if the communicator's handler lets it. */
+static wf_status checked(int code)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    if (code == MPI_SUCCESS)
+        return WF_OK;
+    MPI_Error_string(code, text, &length);
+    return wf_private_fail(WF_ERROR_MPI, "MPI failed: %s", text);
+}
+
+static wf_status check_running(void)
+{
+    int started, ended;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (!started || ended)
+        return wf_private_fail(WF_ERROR_MPI,
+                               ended ? "MPI has been finalized" : "MPI has not been initialized");
+    return WF_OK;
+}
+
+static wf_status find_member(MPI_Comm comm, wf_member *member)
+{
+    int inter;
+    WF_TRY(check_running());
+    if (comm == MPI_COMM_NULL)
+        return wf_private_fail(WF_ERROR_ARGUMENT, "the communicator is MPI_COMM_NULL");
+    WF_TRY(checked(MPI_Comm_test_inter(comm, &inter)));
+    if (inter)
+        return wf_private_fail(WF_ERROR_UNSUPPORTED, "the communicator is an intercommunicator");
+    WF_TRY(checked(MPI_Comm_rank(comm, &member->rank)));
+    return checked(MPI_Comm_size(comm, &member->ranks));
+}
+
+static void merge_payloads(void *from, void *into, int *count, MPI_Datatype *type)
+{
+    MPI_Count bytes;
+    MPI_Type_size_x(*type, &bytes);
+    const int64_t length = bytes / (MPI_Count)sizeof(uint64_t);
+    for (int64_t k = 0; k < *count; k++)
+        wf_private_share_merge((uint64_t *)into + k * length, (uint64_t *)from + k * length,
+                               length);
+}
+
+/* MPI's own sum is the one that it tunes and offloads. For ours the payload is a single element,
+ * which MPI may not cut. Close the merger even if this fails. */
+static wf_status open_merger(merger *m, const wf_share *share, bool may_sum)
+{
+    MPI_Datatype type;
+    MPI_Op op;
+    *m = (merger){MPI_UINT64_T, (int)share->length, MPI_SUM};
+    if (may_sum && !share->records)
+        return WF_OK;
+    WF_TRY(checked(MPI_Type_contiguous(m->count, MPI_UINT64_T, &type)));
+    *m = (merger){type, 1, MPI_SUM};
+    WF_TRY(checked(MPI_Type_commit(&m->type)));
+    WF_TRY(checked(MPI_Op_create(merge_payloads, 1, &op)));
+    m->op = op;
+    return WF_OK;
+}
+
+static void close_merger(merger *m)
+{
+    if (m->op != MPI_SUM)
+        MPI_Op_free(&m->op);
+    if (m->type != MPI_UINT64_T)
+        MPI_Type_free(&m->type);
+}
+
+/* Zero on success. Otherwise it is greater for a lower rank, and a sum of them cannot wrap to 0. */
+static uint64_t failure_of(const wf_share *share)
+{
+    const uint64_t precedence = (uint64_t)(share->member.ranks - share->member.rank);
+    return share->status ? precedence << STATUS_BITS | share->status : 0;
+}
+
+static int rank_of(const wf_share *share, uint64_t failure)
+{
+    return share->member.ranks - (int)(failure >> STATUS_BITS);
+}
+
+static const char *status_of(uint64_t failure)
+{
+#define NAMED(status) [status] = #status
+    static const char *const names[] = {NAMED(WF_ERROR_ARGUMENT), NAMED(WF_ERROR_UNSUPPORTED),
+                                        NAMED(WF_ERROR_SETTING),  NAMED(WF_ERROR_NO_CUDA),
+                                        NAMED(WF_ERROR_MEMORY),   NAMED(WF_ERROR_CUDA),
+                                        NAMED(WF_ERROR_CAPTURE),  NAMED(WF_ERROR_HEADROOM)};
+    const size_t status = failure & ((1u << STATUS_BITS) - 1);
+    return status < sizeof names / sizeof *names && names[status] ? names[status] : "an error";
+}
+
+/* `cause` is the message of the rank that `failure` names, or "" if that is not known. */
+static wf_status report(const wf_share *share, uint64_t failure, const char *cause)
+{
+    if (share->status)
+        return wf_private_fail(share->status, "%s", share->message);
+    return wf_private_fail(WF_ERROR_MPI, "the call failed on rank %d with %s%s%s",
+                           rank_of(share, failure), status_of(failure), *cause ? ": " : "", cause);
+}
+
+/* Every rank knows by now that some rank has failed, so all can ask which, and why. */
+static wf_status inquire(const wf_share *share, MPI_Comm comm)
+{
+    uint64_t failure = failure_of(share);
+    char cause[sizeof share->message];
+    memcpy(cause, share->message, sizeof cause);
+    WF_TRY(checked(MPI_Allreduce(MPI_IN_PLACE, &failure, 1, MPI_UINT64_T, MPI_MAX, comm)));
+    WF_TRY(checked(MPI_Bcast(cause, sizeof cause, MPI_CHAR, rank_of(share, failure), comm)));
+    return report(share, failure, cause);
+}
+
+static wf_status exchange_with(const merger *m, wf_share *share, MPI_Comm comm)
+{
+    share->payload[WF_PAYLOAD_FAILURE] = failure_of(share);
+    WF_TRY(checked(MPI_Allreduce(MPI_IN_PLACE, share->payload, m->count, m->type, m->op, comm)));
+    if (share->payload[WF_PAYLOAD_FAILURE])
+        return inquire(share, comm);
+    if (!share->before)
+        return WF_OK;
+    return checked(MPI_Exscan(MPI_IN_PLACE, share->before, m->count, m->type, m->op, comm));
+}
+
+static wf_status exchange(wf_share *share, MPI_Comm comm)
+{
+    merger m;
+    wf_status status = open_merger(&m, share, true);
+    if (status == WF_OK)
+        status = exchange_with(&m, share, comm);
+    close_merger(&m);
+    return status;
+}
+
+wf_status wf_mpi_reduce_batch(wf_context *ctx, const wf_reduce_desc *descs,
+                              const wf_mpi_origin *origins, size_t count, MPI_Comm comm)
+{
+    wf_member member = {0};
+    wf_share *share;
+    WF_TRY(find_member(comm, &member));
+    WF_TRY(wf_private_share_reduce(ctx, descs, origins, count, member, &share));
+    wf_status status = exchange(share, comm);
+    if (status == WF_OK)
+        status = wf_private_share_end_reduce(share);
+    wf_private_share_free(share);
+    return status;
+}
+
+wf_status wf_mpi_reduce(wf_context *ctx, const wf_reduce_desc *desc, const wf_mpi_origin *origin,
+                        MPI_Comm comm)
+{
+    return wf_mpi_reduce_batch(ctx, desc, origin, 1, comm);
+}
+
+wf_status wf_mpi_scan(wf_context *ctx, const wf_scan_desc *desc, MPI_Comm comm)
+{
+    wf_member member = {0};
+    wf_share *share;
+    WF_TRY(find_member(comm, &member));
+    WF_TRY(wf_private_share_scan(ctx, desc, member, &share));
+    wf_status status = exchange(share, comm);
+    if (status == WF_OK)
+        status = wf_private_share_end_scan(share, desc);
+    wf_private_share_free(share);
+    return status;
+}
+
+wf_status wf_mpi_payload_bytes(const wf_reduce_desc *descs, size_t count, size_t *bytes)
+{
+    int64_t length;
+    if (!bytes)
+        return wf_private_fail(WF_ERROR_ARGUMENT, "bytes is a null pointer");
+    WF_TRY(wf_private_share_length(descs, count, &length));
+    *bytes = (size_t)length * sizeof(uint64_t);
+    return WF_OK;
+}
+
+/* Ranks complete requests in any order, so there can be no inquiry after a failure. Our own merge
+ * keeps the lowest failing rank where a sum would blur several. */
+static wf_status launch(wf_mpi_request *r, MPI_Comm comm)
+{
+    const merger *m = &r->merger;
+    r->share->payload[WF_PAYLOAD_FAILURE] = failure_of(r->share);
+    WF_TRY(open_merger(&r->merger, r->share, false));
+    return checked(MPI_Iallreduce(MPI_IN_PLACE, r->share->payload, m->count, m->type, m->op, comm,
+                                  &r->pending));
+}
+
+/* Frees a request whose collective has ended with `status`, after writing its results. */
+static wf_status complete(wf_mpi_request **request, wf_status status)
+{
+    wf_mpi_request *r = *request;
+    const uint64_t failure = r->share->payload[WF_PAYLOAD_FAILURE];
+    if (status == WF_OK)
+        status = failure ? report(r->share, failure, "") : wf_private_share_end_reduce(r->share);
+    close_merger(&r->merger);
+    wf_private_share_free(r->share);
+    free(r);
+    *request = NULL;
+    return status;
+}
+
+wf_status wf_mpi_reduce_start(wf_context *ctx, const wf_reduce_desc *descs,
+                              const wf_mpi_origin *origins, size_t count, MPI_Comm comm,
+                              wf_mpi_request **request)
+{
+    wf_member member = {0};
+    wf_share *share;
+    if (!request)
+        return wf_private_fail(WF_ERROR_ARGUMENT, "request is a null pointer");
+    *request = NULL;
+    WF_TRY(find_member(comm, &member));
+    WF_TRY(wf_private_share_reduce(ctx, descs, origins, count, member, &share));
+    *request = malloc(sizeof **request);
+    if (!*request) {
+        wf_private_share_free(share);
+        return wf_private_fail(WF_ERROR_MEMORY, "out of host memory for a request");
+    }
+    (*request)->share = share;
+    const wf_status status = launch(*request, comm);
+    return status == WF_OK ? WF_OK : complete(request, status);
+}
+
+wf_status wf_mpi_wait(wf_mpi_request **request)
+{
+    if (!request)
+        return wf_private_fail(WF_ERROR_ARGUMENT, "request is a null pointer");
+    if (!*request)
+        return WF_OK;
+    WF_TRY(check_running());
+    return complete(request, checked(MPI_Wait(&(*request)->pending, MPI_STATUS_IGNORE)));
+}
+
+wf_status wf_mpi_test(wf_mpi_request **request, int *done)
+{
+    int arrived = 0;
+    if (!request || !done)
+        return wf_private_fail(WF_ERROR_ARGUMENT, "%s is a null pointer",
+                               request ? "done" : "request");
+    *done = 1;
+    if (!*request)
+        return WF_OK;
+    WF_TRY(check_running());
+    const wf_status status = checked(MPI_Test(&(*request)->pending, &arrived, MPI_STATUS_IGNORE));
+    *done = arrived || status != WF_OK;
+    return *done ? complete(request, status) : WF_OK;
+}

@@ -1,0 +1,77 @@
+/* The calls for contiguous arrays, generated from the lists in <warpfold/mpi.h>. */
+#include <warpfold/mpi.h>
+
+/* A flat call's arguments. Those that it lacks are zero. */
+typedef struct flat {
+    wf_op op;
+    wf_type type, result;
+    const void *x;
+    size_t n;
+    void *out;
+    const void *y;
+    size_t ddof;
+    int64_t first;
+} flat;
+
+static wf_status reduce(wf_context *ctx, const flat *f, MPI_Comm comm)
+{
+    const wf_mpi_origin origin = {.size = sizeof origin, .first = {f->first}};
+    const wf_reduce_desc desc = {.size = sizeof desc,
+                                 .op = f->op,
+                                 .x = {.data = f->x, .type = f->type, .rank = 1, .shape = &f->n},
+                                 .y = {.data = f->y},
+                                 .out = {.data = f->out, .type = f->result},
+                                 .ddof = f->ddof};
+    return wf_mpi_reduce(ctx, &desc, &origin, comm);
+}
+
+static wf_status scan(wf_context *ctx, const flat *f, MPI_Comm comm)
+{
+    const wf_scan_desc desc = {.size = sizeof desc,
+                               .op = f->op,
+                               .x = {.data = f->x, .type = f->type, .rank = 1, .shape = &f->n},
+                               .out = {.data = f->out, .type = f->result}};
+    return wf_mpi_scan(ctx, &desc, comm);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types. */
+#define FLAT(op, type, result, extra)                                                              \
+    &(flat)                                                                                        \
+    {                                                                                              \
+        op, type, result, x, n, out, extra                                                         \
+    }
+#define UNARY(name, op, suffix, T, type, R, result)                                                \
+    wf_status wf_##name##_##suffix(wf_context *ctx, const T *x, size_t n, R *out, MPI_Comm comm)   \
+    {                                                                                              \
+        return reduce(ctx, FLAT(op, type, result, .y = NULL), comm);                               \
+    }
+#define DOT(name, op, suffix, T, type, R, result)                                                  \
+    wf_status wf_##name##_##suffix(wf_context *ctx, const T *x, const T *y, size_t n, R *out,      \
+                                   MPI_Comm comm)                                                  \
+    {                                                                                              \
+        return reduce(ctx, FLAT(op, type, result, .y = y), comm);                                  \
+    }
+#define VAR(name, op, suffix, T, type, R, result)                                                  \
+    wf_status wf_##name##_##suffix(wf_context *ctx, const T *x, size_t n, size_t ddof, R *out,     \
+                                   MPI_Comm comm)                                                  \
+    {                                                                                              \
+        return reduce(ctx, FLAT(op, type, result, .ddof = ddof), comm);                            \
+    }
+#define INDEX(name, op, suffix, T, type, R, result)                                                \
+    wf_status wf_##name##_##suffix(wf_context *ctx, const T *x, size_t n, int64_t first, R *out,   \
+                                   MPI_Comm comm)                                                  \
+    {                                                                                              \
+        return reduce(ctx, FLAT(op, type, result, .first = first), comm);                          \
+    }
+#define SCAN(name, op, suffix, T, type, R, result)                                                 \
+    wf_status wf_##name##_##suffix(wf_context *ctx, const T *x, size_t n, R *out, MPI_Comm comm)   \
+    {                                                                                              \
+        return scan(ctx, FLAT(op, type, result, .y = NULL), comm);                                 \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+WF_MPI_UNARY_CALLS(UNARY)
+WF_MPI_DOT_CALLS(DOT)
+WF_MPI_VAR_CALLS(VAR)
+WF_MPI_INDEX_CALLS(INDEX)
+WF_MPI_SCAN_CALLS(SCAN)
