@@ -91,3 +91,4 @@ include examples/local.mk
 include tests/local.mk
 include tests/driver/local.mk
 include tests/gpu/local.mk
+include tests/mpi/local.mk

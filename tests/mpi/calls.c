@@ -1,0 +1,234 @@
+/* The forms of the calls, and what they ask of MPI. */
+#include "tests/mpi/ranks.h"
+#include <float.h>
+#include <math.h>
+#include <pthread.h>
+
+static _Thread_local int allreduces;
+static _Thread_local bool summed;
+
+/* The profiling interface shows what the library sends. */
+int MPI_Allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm)
+{
+    allreduces++;
+    summed = op == MPI_SUM;
+    return PMPI_Allreduce(from, to, count, type, op, comm);
+}
+
+/* Rank 0 of several holds nothing, and the others hold more and more. */
+static size_t start_of(int rank, size_t n)
+{
+    const size_t k = rank ? (size_t)rank - 1 : 0, others = (size_t)ranks - 1;
+    return rank == ranks ? n : rank ? n * k * k / (others * others) : 0;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types. */
+#define SAME_BITS(local, R, whole_arguments, part_arguments)                                       \
+    {                                                                                              \
+        R want, got;                                                                               \
+        memset(&got, 1, sizeof got);                                                               \
+        require(wf_##local whole_arguments);                                                       \
+        EXPECT(wf_mpi_##local part_arguments == WF_OK);                                            \
+        EXPECT(!memcmp((char *)&got, (char *)&want, sizeof got));                                  \
+    }
+#define UNARY(name, x, R)                                                                          \
+    SAME_BITS(name, R, (NULL, x, N, &want), (NULL, n ? x + first : NULL, n, &got, WORLD))
+#define BINARY(name, x, R)                                                                         \
+    SAME_BITS(name, R, (NULL, x, x + 1, N, &want), (NULL, x + first, x + first + 1, n, &got, WORLD))
+#define MOMENT(name, x, R)                                                                         \
+    SAME_BITS(name, R, (NULL, x, N, 1, &want), (NULL, x + first, n, 1, &got, WORLD))
+#define INDEX(name, x)                                                                             \
+    SAME_BITS(name, int64_t, (NULL, x, N, &want), (NULL, x + first, n, (int64_t)first, &got, WORLD))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Enough elements for a team of threads. The extremes recur on every rank. */
+void typed_calls(void)
+{
+    enum { N = 200003, PERIOD = 997 };
+    static double d[N + 1], prefixes[N], mine[N];
+    static float f[N + 1];
+    static int32_t i[N + 1];
+    static wf_cf64 z[N + 1];
+    const size_t first = start_of(my_rank, N), n = start_of(my_rank + 1, N) - first;
+    for (size_t k = 0; k <= N; k++) {
+        rng r = {(k + PERIOD / 2) % PERIOD};
+        i[k] = (int32_t)random_bits(&r) | 1;
+        f[k] = (float)(d[k] = ldexp(i[k], between(&r, -70, 10)));
+        z[k] = d[k] + i[k] * (wf_cf64)__builtin_complex(0.0, 1.0);
+    }
+    /* clang-format off */
+    UNARY(sum, d, double) UNARY(sum, f, float) UNARY(sum, f, double) UNARY(sum, i, int64_t)
+    UNARY(sum, z, wf_cf64) UNARY(asum, d, double) UNARY(sumsq, f, double) UNARY(nrm2, z, double)
+    UNARY(mean, d, double) UNARY(prod, i, int64_t) UNARY(min, f, float) UNARY(max, i, int32_t)
+    UNARY(maxabs, d, double) UNARY(bit_and, i, int32_t) UNARY(bit_or, i, int32_t)
+    UNARY(bit_xor, i, int32_t) UNARY(any, i, int32_t) UNARY(all, i, int32_t)
+    UNARY(count_nonzero, i, int64_t) BINARY(dot, d, double) BINARY(dotc, z, wf_cf64)
+    MOMENT(var, d, double) MOMENT(std, f, float) INDEX(argmin, d) INDEX(argmax, i)
+    require(wf_cumsum(NULL, d, N, prefixes));
+    /* clang-format on */
+    EXPECT(wf_mpi_cumsum(NULL, d + first, n, mine, WORLD) == WF_OK);
+    EXPECT(!memcmp((char *)mine, (char *)(prefixes + first), n * sizeof *mine));
+}
+
+/* The first rank's terms overflow, the last one's cancel them, and the least term is left. */
+void ends_of_the_range(void)
+{
+    enum { N = 4097 };
+    static double x[N], y[N];
+    static float narrow[N];
+    const int sign = (my_rank == 0) - (my_rank == ranks - 1);
+    double sum, dot;
+    for (int k = 0; k < N; k++) {
+        x[k] = k ? sign * DBL_MAX : -DBL_TRUE_MIN;
+        y[k] = k ? DBL_MAX : DBL_TRUE_MIN;
+        narrow[k] = k ? (float)sign * FLT_MAX : -FLT_TRUE_MIN;
+    }
+    EXPECT(wf_mpi_sum(NULL, x, N, &sum, WORLD) == WF_OK && sum == -ranks * DBL_TRUE_MIN);
+    EXPECT(wf_mpi_dot(NULL, x, y, N, &dot, WORLD) == WF_OK && dot == 0 && signbit(dot));
+    EXPECT(wf_mpi_sum(NULL, narrow, N, &sum, WORLD) == WF_OK && sum == -ranks * 0x1p-149);
+    EXPECT(wf_mpi_sumsq(NULL, narrow, 1, &sum, WORLD) == WF_OK && sum == ranks * 0x1p-298);
+
+    x[0] = my_rank ? 1 : INFINITY;
+    x[1] = my_rank == ranks - 1 ? -INFINITY : 1;
+    EXPECT(wf_mpi_sum(NULL, x, 1, &sum, WORLD) == WF_OK && sum == INFINITY);
+    EXPECT(wf_mpi_sum(NULL, x, 2, &sum, WORLD) == WF_OK && isnan(sum));
+}
+
+/* The dots share a vector, so they are fused as well. */
+void one_collective(void)
+{
+    enum { DOTS = 40 };
+    const size_t n = 3;
+    double x[DOTS + 3], results[DOTS + 1];
+    wf_reduce_desc descs[DOTS + 1];
+    for (int k = 0; k < DOTS + 3; k++)
+        x[k] = k + my_rank;
+    for (int k = 0; k <= DOTS; k++) {
+        descs[k] = flat_sum(x + k, &n, &results[k]);
+        descs[k].op = k < DOTS ? WF_DOT : WF_MAX;
+        descs[k].y.data = k < DOTS ? x : NULL;
+    }
+    allreduces = 0;
+    EXPECT(wf_mpi_reduce_batch(NULL, descs, NULL, DOTS, WORLD) == WF_OK);
+    EXPECT(allreduces == 1 && summed);
+    EXPECT(wf_mpi_reduce_batch(NULL, descs, NULL, DOTS + 1, WORLD) == WF_OK);
+    EXPECT(allreduces == 2 && results[DOTS] == DOTS + 1 + ranks);
+    for (int k = 0; k < DOTS; k++) {
+        int want = 0;
+        for (int at = 0; at < 3 * ranks; at++)
+            want += (k + at / 3 + at % 3) * (at / 3 + at % 3);
+        EXPECT(results[k] == want);
+    }
+    EXPECT(wf_mpi_reduce_batch(NULL, NULL, NULL, 0, WORLD) == WF_OK);
+}
+
+/* The table in docs/mpi.md. */
+void payload_sizes(void)
+{
+    static const struct {
+        wf_op op;
+        wf_type type;
+        size_t bytes;
+    } table[] = {{WF_SUM, WF_F32, 100},   {WF_SUM, WF_F64, 560},   {WF_MEAN, WF_F32, 104},
+                 {WF_MEAN, WF_F64, 560},  {WF_DOT, WF_F32, 172},   {WF_DOT, WF_F64, 1088},
+                 {WF_NRM2, WF_F32, 168},  {WF_NRM2, WF_F64, 1080}, {WF_VAR, WF_F32, 264},
+                 {WF_VAR, WF_F64, 1632},  {WF_MAX, WF_F32, 36},    {WF_MAX, WF_F64, 40},
+                 {WF_ARGMAX, WF_F64, 32}, {WF_SUM, WF_I32, 16},    {WF_COUNT_NONZERO, WF_U8, 8},
+                 {WF_BIT_OR, WF_I64, 40}};
+    for (size_t k = 0; k < COUNT(table); k++) {
+        size_t shape[2] = {0, 5}, none, hundred;
+        const wf_reduce_desc desc = {.size = sizeof desc,
+                                     .op = table[k].op,
+                                     .axes = WF_AXIS(1),
+                                     .x = {.type = table[k].type, .rank = 2, .shape = shape}};
+        require(wf_mpi_payload_bytes(&desc, 1, &none));
+        shape[0] = 100;
+        require(wf_mpi_payload_bytes(&desc, 1, &hundred));
+        if (none > 32 || hundred - none != 100 * table[k].bytes)
+            fault("row %zu takes %zu bytes, and %zu a result", k, none, (hundred - none) / 100);
+    }
+}
+
+void requests_in_any_order(void)
+{
+    enum { REQUESTS = 3 };
+    const size_t n = 1;
+    double x, sums[REQUESTS];
+    wf_mpi_request *requests[REQUESTS];
+    int done = 0;
+    for (int k = 0; k < REQUESTS; k++) {
+        const wf_reduce_desc desc = flat_sum(&x, &n, &sums[k]);
+        x = k + 1;
+        sums[k] = -1;
+        EXPECT(wf_mpi_reduce_start(NULL, &desc, NULL, 1, WORLD, &requests[k]) == WF_OK);
+        EXPECT(requests[k] && sums[k] == -1);
+    }
+    while (!done)
+        EXPECT(wf_mpi_test(&requests[my_rank % REQUESTS], &done) == WF_OK);
+    EXPECT(!requests[my_rank % REQUESTS]);
+    for (int k = REQUESTS - 1; k >= 0; k--)
+        EXPECT(wf_mpi_wait(&requests[k]) == WF_OK && !requests[k] && sums[k] == (k + 1) * ranks);
+    done = 0;
+    EXPECT(wf_mpi_test(requests, &done) == WF_OK && done);
+}
+
+/* Odd and even ranks, each in reverse order. */
+void other_communicators(void)
+{
+    const double one = 1;
+    double sum = 0;
+    int rank, size;
+    MPI_Comm half, bridge;
+    MPI_Comm_split(WORLD, my_rank % 2, -my_rank, &half);
+    MPI_Comm_rank(half, &rank);
+    MPI_Comm_size(half, &size);
+    EXPECT(wf_mpi_sum(NULL, &one, 1, &sum, half) == WF_OK && sum == size);
+    EXPECT(wf_mpi_cumsum(NULL, &one, 1, &sum, half) == WF_OK && sum == rank + 1);
+    EXPECT(wf_mpi_sum(NULL, &one, 1, &sum, MPI_COMM_SELF) == WF_OK && sum == 1);
+    EXPECT(wf_mpi_sum(NULL, &one, 1, &sum, MPI_COMM_NULL) == WF_ERROR_ARGUMENT);
+    EXPECT(error_says("MPI_COMM_NULL"));
+    if (ranks > 1) {
+        MPI_Intercomm_create(half, 0, WORLD, ranks - 1 - (ranks - 1 - my_rank + 1) % 2, 0, &bridge);
+        EXPECT(wf_mpi_sum(NULL, &one, 1, &sum, bridge) == WF_ERROR_UNSUPPORTED);
+        EXPECT(error_says("intercommunicator"));
+        MPI_Comm_free(&bridge);
+    }
+    MPI_Comm_free(&half);
+}
+
+typedef struct worker {
+    pthread_t thread;
+    MPI_Comm comm;
+    double scale;
+    int wrong;
+} worker;
+
+static void *work(void *argument)
+{
+    worker *w = argument;
+    for (int round = 0; round < 10; round++) {
+        const double x = w->scale * (my_rank + 1);
+        double sum = 0, max = 0;
+        w->wrong += wf_mpi_sum(NULL, &x, 1, &sum, w->comm) != WF_OK;
+        w->wrong += wf_mpi_max(NULL, &x, 1, &max, w->comm) != WF_OK;
+        w->wrong += 2 * sum != w->scale * ranks * (ranks + 1) || max != w->scale * ranks;
+    }
+    return NULL;
+}
+
+void concurrent_threads(void)
+{
+    worker workers[3] = {{.scale = 1}, {.scale = 10}, {.scale = 100}};
+    for (size_t k = 0; k < COUNT(workers); k++)
+        MPI_Comm_dup(WORLD, &workers[k].comm);
+    for (size_t k = 0; k < COUNT(workers); k++)
+        if (pthread_create(&workers[k].thread, NULL, work, &workers[k]))
+            abort();
+    for (size_t k = 0; k < COUNT(workers); k++)
+        pthread_join(workers[k].thread, NULL);
+    for (size_t k = 0; k < COUNT(workers); k++) {
+        EXPECT(!workers[k].wrong);
+        MPI_Comm_free(&workers[k].comm);
+    }
+}

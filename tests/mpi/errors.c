@@ -1,0 +1,222 @@
+/* A mistake on one rank fails the call on all of them, and writes nothing. */
+#include "tests/mpi/ranks.h"
+
+#define UNTOUCHED (-7.0)
+
+static const double data[4] = {1, 2, 3, 4};
+static const size_t four = 4;
+
+/* A batch of sums by segments and one more reduction, with room to go wrong. */
+typedef struct attempt {
+    wf_context *ctx;
+    wf_reduce_desc descs[2];
+    wf_mpi_origin origins[2];
+    const wf_mpi_origin *origins_given;
+    int64_t offsets[3];
+    size_t n;
+    double out[3];
+} attempt;
+
+typedef struct mistake {
+    wf_status status;
+    const char *status_name, *words;
+} mistake;
+
+#define MISTAKE(status, words) ((mistake){status, #status, words})
+
+enum { MISTAKES_WITH_SUMS = 13, MISTAKES = 16 };
+
+static void prepare(attempt *a, wf_op second)
+{
+    *a = (attempt){.origins = {{.size = sizeof *a->origins}, {.size = sizeof *a->origins}},
+                   .origins_given = a->origins,
+                   .offsets = {0, 1, 4},
+                   .n = four,
+                   .out = {UNTOUCHED, UNTOUCHED, UNTOUCHED}};
+    a->descs[0] = flat_sum(data, &four, a->out);
+    a->descs[0].segments = (wf_segments){.offsets = a->offsets, .count = 2};
+    a->descs[1] = flat_sum(data, &a->n, a->out + 2);
+    a->descs[1].op = second;
+}
+
+static mistake spoil(attempt *a, int which)
+{
+    wf_reduce_desc *second = &a->descs[1];
+    switch (which) {
+    case 0:
+        second->x.data = NULL;
+        return MISTAKE(WF_ERROR_ARGUMENT, "entry 1 of the batch: x is a null pointer");
+    case 1:
+        second->out.data = NULL;
+        return MISTAKE(WF_ERROR_ARGUMENT, "out is a null pointer");
+    case 2:
+        a->n = SIZE_MAX;
+        return MISTAKE(WF_ERROR_ARGUMENT, "overflows");
+    case 3:
+        a->offsets[1] = 5;
+        return MISTAKE(WF_ERROR_ARGUMENT, "offsets[1] is 5");
+    case 4:
+        a->descs[0].segments.offsets = NULL;
+        return MISTAKE(WF_ERROR_ARGUMENT, "offsets is a null pointer");
+    case 5:
+        second->flags = 1u << 20;
+        return MISTAKE(WF_ERROR_ARGUMENT, "unknown flags");
+    case 6:
+        second->x.shape = NULL;
+        return MISTAKE(WF_ERROR_ARGUMENT, "shape of x");
+    case 7:
+        second->x.rank = 9;
+        return MISTAKE(WF_ERROR_ARGUMENT, "rank 9");
+    case 8:
+        second->axes = WF_AXIS(0) | WF_AXIS(3);
+        return MISTAKE(WF_ERROR_ARGUMENT, "axis 3 is out of range");
+    case 9:
+        second->initial = data;
+        return MISTAKE(WF_ERROR_UNSUPPORTED, "takes no initial value");
+    case 10:
+        second->size = 0;
+        return MISTAKE(WF_ERROR_ARGUMENT, "size field");
+    case 11:
+        a->ctx = context_with("WARPFOLD_BACKEND", "tpu");
+        return MISTAKE(WF_ERROR_SETTING, "WARPFOLD_BACKEND");
+    case 12:
+        a->ctx = context_with("WARPFOLD_BACKEND", "cuda"); /* the script hides any GPU */
+        return MISTAKE(WF_ERROR_NO_CUDA, "CUDA");
+    case 13:
+        a->origins_given = NULL;
+        return MISTAKE(WF_ERROR_ARGUMENT, "argmax needs the origin");
+    case 14:
+        a->origins[1].first[0] = -1;
+        return MISTAKE(WF_ERROR_ARGUMENT, "origin -1");
+    default:
+        a->origins[1].extents[0] = 3;
+        return MISTAKE(WF_ERROR_ARGUMENT, "outside the global extent");
+    }
+}
+
+static wf_status call(attempt *a, bool blocking)
+{
+    wf_mpi_request *request;
+    if (blocking)
+        return wf_mpi_reduce_batch(a->ctx, a->descs, a->origins_given, 2, WORLD);
+    EXPECT(wf_mpi_reduce_start(a->ctx, a->descs, a->origins_given, 2, WORLD, &request) == WF_OK);
+    return wf_mpi_wait(&request);
+}
+
+static void expect_failure(wf_status status, mistake m, bool mine, int named, bool with_cause)
+{
+    char blame[80];
+    snprintf(blame, sizeof blame, "failed on rank %d with %s", named, m.status_name);
+    if (status != (mine ? m.status : WF_ERROR_MPI) || (!mine && !error_says(blame)) ||
+        ((mine || with_cause) && !error_says(m.words)))
+        fault("\"%s\" gave status %d: %s", m.words, (int)status, wf_last_error());
+}
+
+/* Ranks from `lowest` on, `step` apart, make the mistake. */
+static void try_mistake(int which, wf_op second, bool blocking, int lowest, int step)
+{
+    const bool mine = my_rank >= lowest && (my_rank - lowest) % step == 0;
+    attempt a, unused;
+    prepare(&a, second);
+    prepare(&unused, second);
+    const mistake m = spoil(mine ? &a : &unused, which);
+    expect_failure(call(&a, blocking), m, mine, lowest, blocking);
+    EXPECT(a.out[0] == UNTOUCHED && a.out[1] == UNTOUCHED && a.out[2] == UNTOUCHED);
+    wf_context_destroy(mine ? a.ctx : unused.ctx);
+}
+
+void errors_reach_every_rank(void)
+{
+    attempt a;
+    for (int which = 0; which < MISTAKES; which++) {
+        if (which < MISTAKES_WITH_SUMS)
+            try_mistake(which, WF_MEAN, true, which % ranks, ranks);
+        try_mistake(which, WF_ARGMAX, which % 2, (which + 1) % ranks, ranks);
+    }
+    prepare(&a, WF_MEAN);
+    EXPECT(call(&a, true) == WF_OK);
+    EXPECT(a.out[0] == ranks && a.out[1] == 9 * ranks && a.out[2] == 2.5);
+}
+
+void several_ranks_fail(void)
+{
+    for (int blocking = 0; blocking <= 1; blocking++) {
+        try_mistake(0, WF_MEAN, blocking, 0, 1);
+        try_mistake(0, WF_MEAN, blocking, 1 % ranks, 2);
+        try_mistake(0, WF_ARGMAX, blocking, 0, 2);
+    }
+}
+
+void scan_errors(void)
+{
+    const mistake mistakes[] = {MISTAKE(WF_ERROR_ARGUMENT, "out is a null pointer"),
+                                MISTAKE(WF_ERROR_ARGUMENT, "out overlaps x"),
+                                MISTAKE(WF_ERROR_ARGUMENT, "axis -1 is out of range"),
+                                MISTAKE(WF_ERROR_UNSUPPORTED, "takes no carry")};
+    for (int which = 0; which < (int)COUNT(mistakes); which++) {
+        const bool mine = my_rank == (which + ranks - 1) % ranks;
+        double x[5] = {1, 2, 3, 4, 5}, total = UNTOUCHED;
+        wf_accumulator carry = {{0}};
+        wf_scan_desc desc = {.size = sizeof desc,
+                             .axis = mine && which == 2 ? -1 : 0,
+                             .x = {.data = x, .type = WF_F64, .rank = 1, .shape = &four},
+                             .out = {.data = mine && which == 1 ? x + 1 : x},
+                             .total = {.data = &total},
+                             .carry = mine && which == 3 ? &carry : NULL};
+        if (mine && which == 0)
+            desc.out.data = NULL;
+        expect_failure(wf_mpi_scan(NULL, &desc, WORLD), mistakes[which], mine,
+                       (which + ranks - 1) % ranks, true);
+        EXPECT(x[1] == 2 && x[3] == 4 && total == UNTOUCHED);
+    }
+}
+
+/* These can be caught, since their payloads are alike in size. */
+void different_calls(void)
+{
+    const wf_status expected = ranks > 1 ? WF_ERROR_ARGUMENT : WF_OK;
+    double out[3] = {UNTOUCHED, UNTOUCHED, UNTOUCHED};
+    EXPECT((my_rank ? wf_mpi_sum_f64 : wf_mpi_asum_f64)(NULL, data, 4, out, WORLD) == expected);
+    EXPECT((my_rank ? wf_mpi_min_f64 : wf_mpi_max_f64)(NULL, data, 4, out + 1, WORLD) == expected);
+    EXPECT(wf_mpi_var(NULL, data, 4, (size_t)my_rank, out + 2, WORLD) == expected);
+    for (int k = 0; ranks > 1 && k < 3; k++)
+        EXPECT(error_says("must match") && out[k] == UNTOUCHED);
+}
+
+void refusals(void)
+{
+    const size_t many[2] = {(size_t)1 << 28, 1};
+    double out = UNTOUCHED;
+    wf_mpi_request *request;
+    wf_reduce_desc descs[2] = {flat_sum(data, &four, &out), flat_sum(data, &four, &out)};
+    descs[1].initial = &out;
+    expect_failure(wf_mpi_reduce_batch(NULL, descs, NULL, 2, WORLD),
+                   MISTAKE(WF_ERROR_UNSUPPORTED, "the result of entry 0"), !my_rank, 0, true);
+
+    descs->op = WF_PROD;
+    EXPECT(wf_mpi_reduce(NULL, descs, NULL, WORLD) == WF_ERROR_UNSUPPORTED);
+    EXPECT(error_says("floating-point product"));
+    descs->op = WF_BIT_OR;
+    EXPECT(wf_mpi_reduce_start(NULL, descs, NULL, 1, WORLD, &request) == WF_ERROR_UNSUPPORTED);
+    EXPECT(error_says("has no operation") && !request);
+
+    descs[0] = flat_sum(data, many, &out);
+    descs->x.rank = 2;
+    descs->axes = WF_AXIS(1);
+    EXPECT(wf_mpi_reduce(NULL, descs, NULL, WORLD) == WF_ERROR_ARGUMENT);
+    EXPECT(error_says("too many results"));
+
+    EXPECT(wf_mpi_reduce(NULL, NULL, NULL, WORLD) == WF_ERROR_ARGUMENT);
+    EXPECT(wf_mpi_scan(NULL, NULL, WORLD) == WF_ERROR_ARGUMENT);
+    EXPECT(wf_mpi_reduce_start(NULL, descs, NULL, 1, WORLD, NULL) == WF_ERROR_ARGUMENT);
+    EXPECT(wf_mpi_wait(NULL) == WF_ERROR_ARGUMENT);
+    EXPECT(wf_mpi_test(&request, NULL) == WF_ERROR_ARGUMENT);
+    EXPECT(out == UNTOUCHED);
+}
+
+void outside_mpi(const char *when)
+{
+    double out = UNTOUCHED;
+    EXPECT(wf_mpi_sum(NULL, data, 4, &out, WORLD) == WF_ERROR_MPI);
+    EXPECT(error_says(when) && out == UNTOUCHED);
+}
