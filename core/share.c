@@ -21,7 +21,7 @@ wf_status wf_private_fail(wf_status status, const char *format, ...)
     return WF_FAIL(status, "%s", text);
 }
 
-wf_status wf_share_create(wf_context *ctx, size_t count, wf_member member, wf_share **out)
+wf_status wf_share_create(wf_context *ctx, size_t count, wf_membership member, wf_share **out)
 {
     wf_share *share = malloc(sizeof *share);
     wf_ticket *tickets = calloc(count ? count : 1, sizeof *tickets);
@@ -264,7 +264,7 @@ static wf_status reduce_locally(wf_share *share, const wf_reduce_desc *descs,
 }
 
 wf_status wf_private_share_reduce(wf_context *ctx, const wf_reduce_desc *descs,
-                                  const wf_mpi_origin *origins, size_t count, wf_member member,
+                                  const wf_mpi_origin *origins, size_t count, wf_membership member,
                                   wf_share **out)
 {
     wf_share *share;
@@ -286,7 +286,7 @@ wf_status wf_private_share_reduce(wf_context *ctx, const wf_reduce_desc *descs,
 wf_status wf_private_share_length(const wf_reduce_desc *descs, size_t count, int64_t *length)
 {
     wf_share *share;
-    WF_TRY(wf_share_create(NULL, count, (wf_member){0, 1}, &share));
+    WF_TRY(wf_share_create(NULL, count, (wf_membership){0, 1}, &share));
     const wf_status status = measure_batch(share, descs);
     *length = share->length;
     wf_private_share_free(share);

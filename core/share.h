@@ -19,9 +19,9 @@ enum {
     WF_PAYLOAD_HEADER
 };
 
-typedef struct wf_member {
+typedef struct wf_membership {
     int rank, ranks;
-} wf_member;
+} wf_membership;
 
 typedef struct wf_share {
     /* The outcome of the local work. After a failure the payload still has its size. */
@@ -32,7 +32,7 @@ typedef struct wf_share {
     uint64_t *payload;
     uint64_t *before; /* a scan's second copy, for the merge of the lower ranks alone */
 
-    wf_member member;
+    wf_membership member;
     wf_context *ctx;
     uint64_t signature;
     int64_t records, partial_bytes, result_bytes;
@@ -44,9 +44,9 @@ typedef struct wf_share {
 /* Each begins a share, which the caller frees. They fail only if there can be no payload. */
 WF_API wf_status wf_private_share_reduce(wf_context *ctx, const wf_reduce_desc *descs,
                                          const wf_mpi_origin *origins, size_t count,
-                                         wf_member member, wf_share **out);
-WF_API wf_status wf_private_share_scan(wf_context *ctx, const wf_scan_desc *desc, wf_member member,
-                                       wf_share **out);
+                                         wf_membership member, wf_share **out);
+WF_API wf_status wf_private_share_scan(wf_context *ctx, const wf_scan_desc *desc,
+                                       wf_membership member, wf_share **out);
 
 /* The length that a batch's payload would have. */
 WF_API wf_status wf_private_share_length(const wf_reduce_desc *descs, size_t count,

@@ -38,7 +38,7 @@ static wf_status reduce_pieces(wf_share *share, const wf_scan_desc *desc,
     return wf_share_fill(share, ctx, pieces, NULL);
 }
 
-wf_status wf_private_share_scan(wf_context *ctx, const wf_scan_desc *desc, wf_member member,
+wf_status wf_private_share_scan(wf_context *ctx, const wf_scan_desc *desc, wf_membership member,
                                 wf_share **out)
 {
     wf_reduce_desc pieces;

@@ -46,7 +46,7 @@ typedef union wf_share_partial {
 /* share.c */
 
 /* Makes a share of `count` blank tickets. */
-wf_status wf_share_create(wf_context *ctx, size_t count, wf_member member, wf_share **out);
+wf_status wf_share_create(wf_context *ctx, size_t count, wf_membership member, wf_share **out);
 
 /* Completes a ticket that has its recipe. It reads only what must match on all ranks, and gives
  * the same answer whatever else is wrong with the description. */

@@ -3,6 +3,7 @@
  * Nothing here outlives a call or a request, so threads need only what MPI itself asks of them. */
 #include "core/share.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <warpfold/mpi.h>
 
@@ -43,7 +44,7 @@ static wf_status check_running(void)
     return WF_OK;
 }
 
-static wf_status find_member(MPI_Comm comm, wf_member *member)
+static wf_status find_member(MPI_Comm comm, wf_membership *member)
 {
     int inter;
     WF_TRY(check_running());
@@ -158,7 +159,7 @@ static wf_status exchange(wf_share *share, MPI_Comm comm)
 wf_status wf_mpi_reduce_batch(wf_context *ctx, const wf_reduce_desc *descs,
                               const wf_mpi_origin *origins, size_t count, MPI_Comm comm)
 {
-    wf_member member = {0};
+    wf_membership member = {0};
     wf_share *share;
     WF_TRY(find_member(comm, &member));
     WF_TRY(wf_private_share_reduce(ctx, descs, origins, count, member, &share));
@@ -177,7 +178,7 @@ wf_status wf_mpi_reduce(wf_context *ctx, const wf_reduce_desc *desc, const wf_mp
 
 wf_status wf_mpi_scan(wf_context *ctx, const wf_scan_desc *desc, MPI_Comm comm)
 {
-    wf_member member = {0};
+    wf_membership member = {0};
     wf_share *share;
     WF_TRY(find_member(comm, &member));
     WF_TRY(wf_private_share_scan(ctx, desc, member, &share));
@@ -209,36 +210,50 @@ static wf_status launch(wf_mpi_request *r, MPI_Comm comm)
                                   &r->pending));
 }
 
-/* Frees a request whose collective has ended with `status`, after writing its results. */
-static wf_status complete(wf_mpi_request **request, wf_status status)
+/* Writes the results of a request whose collective has ended with `status`, and empties it. */
+static wf_status conclude(wf_mpi_request *r, wf_status status)
 {
-    wf_mpi_request *r = *request;
     const uint64_t failure = r->share->payload[WF_PAYLOAD_FAILURE];
     if (status == WF_OK)
         status = failure ? report(r->share, failure, "") : wf_private_share_end_reduce(r->share);
     close_merger(&r->merger);
     wf_private_share_free(r->share);
-    free(r);
+    return status;
+}
+
+static wf_status complete(wf_mpi_request **request, wf_status status)
+{
+    status = conclude(*request, status);
+    free(*request);
     *request = NULL;
     return status;
+}
+
+/* With no request to hand back, the only way to tell the other ranks is to wait for them now. */
+static wf_status fail_at_once(wf_share *share, wf_status why, const char *message, MPI_Comm comm)
+{
+    wf_mpi_request r = {.share = share};
+    share->status = why;
+    snprintf(share->message, sizeof share->message, "%s", message);
+    const wf_status status = launch(&r, comm);
+    return conclude(&r, status ? status : checked(MPI_Wait(&r.pending, MPI_STATUS_IGNORE)));
 }
 
 wf_status wf_mpi_reduce_start(wf_context *ctx, const wf_reduce_desc *descs,
                               const wf_mpi_origin *origins, size_t count, MPI_Comm comm,
                               wf_mpi_request **request)
 {
-    wf_member member = {0};
+    wf_membership member = {0};
     wf_share *share;
-    if (!request)
-        return wf_private_fail(WF_ERROR_ARGUMENT, "request is a null pointer");
-    *request = NULL;
+    if (request)
+        *request = NULL;
     WF_TRY(find_member(comm, &member));
     WF_TRY(wf_private_share_reduce(ctx, descs, origins, count, member, &share));
+    if (!request)
+        return fail_at_once(share, WF_ERROR_ARGUMENT, "request is a null pointer", comm);
     *request = malloc(sizeof **request);
-    if (!*request) {
-        wf_private_share_free(share);
-        return wf_private_fail(WF_ERROR_MEMORY, "out of host memory for a request");
-    }
+    if (!*request)
+        return fail_at_once(share, WF_ERROR_MEMORY, "out of host memory for a request", comm);
     (*request)->share = share;
     const wf_status status = launch(*request, comm);
     return status == WF_OK ? WF_OK : complete(request, status);

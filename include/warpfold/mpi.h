@@ -2,9 +2,10 @@
  * gets the bits that one process would get from all the data, however the data is divided.
  *
  * Each call is collective over an intracommunicator. Operations, maps, types, ddof and output
- * shapes must match on all ranks. Any other error fails the call on every rank and writes nothing:
- * a rank at fault gets its own status, and the rest get WF_ERROR_MPI. Ranks may hold nothing and
- * may use different backends. MPI sees only host memory. Only rank 0's initial value counts.
+ * shapes must match on all ranks. Any other mistake fails the call on every rank and writes
+ * nothing: a rank at fault gets its own status, and the rest get WF_ERROR_MPI. Ranks may hold
+ * nothing and may use different backends. MPI sees only host memory. Only rank 0's initial value
+ * counts.
  *
  * The calls for contiguous arrays are named and typed as in <warpfold/typed.h>:
  *
@@ -48,8 +49,8 @@ typedef struct wf_mpi_request wf_mpi_request;
 
 /* Does the local part of a batch and starts its collective. Inputs and descriptions are then free;
  * the outputs, the context and the communicator must last until the request is complete. An error
- * that fails the call on every rank is reported on completion. If this call itself fails, it has
- * started nothing and *request is NULL. */
+ * that fails the call on every rank is reported on completion. If this call itself fails,
+ * nothing is pending and *request is NULL. */
 WF_API wf_status wf_mpi_reduce_start(wf_context *ctx, const wf_reduce_desc *descs,
                                      const wf_mpi_origin *origins, size_t count, MPI_Comm comm,
                                      wf_mpi_request **request);

@@ -193,6 +193,11 @@ void refusals(void)
     expect_failure(wf_mpi_reduce_batch(NULL, descs, NULL, 2, WORLD),
                    MISTAKE(WF_ERROR_UNSUPPORTED, "the result of entry 0"), !my_rank, 0, true);
 
+    const wf_status started =
+        wf_mpi_reduce_start(NULL, descs, NULL, 1, WORLD, my_rank ? &request : NULL);
+    expect_failure(my_rank ? wf_mpi_wait(&request) : started,
+                   MISTAKE(WF_ERROR_ARGUMENT, "request is a null pointer"), !my_rank, 0, false);
+
     descs->op = WF_PROD;
     EXPECT(wf_mpi_reduce(NULL, descs, NULL, WORLD) == WF_ERROR_UNSUPPORTED);
     EXPECT(error_says("floating-point product"));
@@ -208,7 +213,6 @@ void refusals(void)
 
     EXPECT(wf_mpi_reduce(NULL, NULL, NULL, WORLD) == WF_ERROR_ARGUMENT);
     EXPECT(wf_mpi_scan(NULL, NULL, WORLD) == WF_ERROR_ARGUMENT);
-    EXPECT(wf_mpi_reduce_start(NULL, descs, NULL, 1, WORLD, NULL) == WF_ERROR_ARGUMENT);
     EXPECT(wf_mpi_wait(NULL) == WF_ERROR_ARGUMENT);
     EXPECT(wf_mpi_test(&request, NULL) == WF_ERROR_ARGUMENT);
     EXPECT(out == UNTOUCHED);
