@@ -199,6 +199,8 @@ wf_status wf_mpi_payload_bytes(const wf_reduce_desc *descs, size_t count, size_t
     return WF_OK;
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a request is awaited in a later call. */
+
 /* Ranks complete requests in any order, so there can be no inquiry after a failure. Our own merge
  * keeps the lowest failing rank where a sum would blur several. */
 static wf_status launch(wf_mpi_request *r, MPI_Comm comm)
@@ -283,3 +285,5 @@ wf_status wf_mpi_test(wf_mpi_request **request, int *done)
     *done = arrived || status != WF_OK;
     return *done ? complete(request, status) : WF_OK;
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
