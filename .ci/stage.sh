@@ -11,11 +11,16 @@ mkdir -p "$work"
 # Stages share the cores, so a waiting thread should sleep.
 export OMP_WAIT_POLICY=passive
 
+# NVCC=none leaves CUDA out.
+has_nvcc() {
+    command -v "${NVCC:-nvcc}" >/dev/null
+}
+
 # shellcheck disable=SC2034 # for the stages
 cpu_only=(--enable-werror --without-cuda --without-mpi --without-fortran --disable-static)
 # The oldest architecture that every toolkit has: it refuses the most code.
 with_kernels=(--enable-werror --with-cuda-arch=75)
-command -v nvcc >/dev/null || with_kernels=(--enable-werror --without-cuda)
+has_nvcc || with_kernels=(--enable-werror --without-cuda)
 
 # Waits for, or makes, the one build of the library that several stages read: $work/suite.
 reference_build() {
@@ -28,7 +33,7 @@ reference_build() {
 
 # reuse_kernels FOLDER: spares a folder that was configured `with_kernels` from compiling them.
 reuse_kernels() {
-    command -v nvcc >/dev/null || return 0
+    has_nvcc || return 0
     reference_build backends/cuda/fatbins.c
     install -D -m 644 -t "$1/backends/cuda/kernels" "$work"/suite/backends/cuda/kernels/*.fatbin
 }
