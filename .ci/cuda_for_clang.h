@@ -18,6 +18,7 @@ __attribute__((device)) A max(A, B);
 
 __device__ double fabs(double);
 __device__ double fma(double, double, double);
+__device__ double ldexp(double, int);
 __device__ void *memcpy(void *, const void *, size_t);
 __device__ void *memset(void *, int, size_t);
 __device__ void __assert_fail(const char *, const char *, unsigned, const char *);
