@@ -15,9 +15,11 @@ typedef struct wf_session {
     void *stream; /* NULL is the legacy stream */
     void *workspace;
 
+    bool defers; /* the current job leaves its errors to wf_wait */
+
     int last_team;
     bool took_exact_pass;
-    struct wf_cuda_session *cuda; /* the CUDA backend's own; made on first use */
+    struct wf_cuda_lane *cuda; /* the CUDA backend's own; made on first use */
 } wf_session;
 
 typedef enum wf_space {
@@ -69,7 +71,7 @@ typedef struct wf_gpu_ops {
     wf_status (*select)(wf_session *session, const wf_place *near, wf_site *site);
     /* Gives WF_ERROR_NO_CUDA if this GPU cannot run the kernels. */
     wf_status (*load)(wf_session *session);
-    /* As `wait`, and for the selected site whether or not we queued anything there. */
+    /* Waits for the session's stream, and leaves deferred errors for `wait`. */
     wf_status (*sync)(wf_session *session);
     wf_status (*alloc)(wf_session *session, size_t bytes, void **out);
     wf_status (*free)(wf_session *session, void *memory);

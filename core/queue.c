@@ -186,6 +186,7 @@ wf_status wf_queue_submit(wf_queue *q, wf_job *job)
         return wf_stage(q->ctx, job);
     }
     q->must_wait |= job->must_wait;
+    q->ctx->session.defers = !job->must_wait;
     q->unsynced |= job->backend->gpu && !job->site.capturing;
     return may_hold ? hold(q, job) : wf_run(q->ctx, job->backend, p);
 }

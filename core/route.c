@@ -132,6 +132,10 @@ static wf_status route_through_gpu(wf_context *ctx, wf_job *job, const survey *s
         else
             WF_TRY(loaded);
     }
+    if (job->backend->gpu && job->anchor.space == WF_SPACE_DEVICE && job->anchor.device >= 0 &&
+        job->anchor.device != job->site.device)
+        return WF_FAIL(WF_ERROR_ARGUMENT, "the data is on GPU %d, but the stream is on GPU %d",
+                       job->anchor.device, job->site.device);
     sort_arrays(job, s);
     if (job->site.capturing &&
         (!job->backend->gpu || job->must_wait || job->foreign || !ctx->session.workspace))

@@ -4,7 +4,22 @@ cuda_fatbins = $(cuda_kernels:$(srcdir)/%.cu=%.fatbin)
 EXTRA_DIST += $(cuda_kernels) $(wildcard $(srcdir)/backends/cuda/kernels/*h)
 
 if HAVE_CUDA
-libwarpfold_la_SOURCES +=
+libwarpfold_la_SOURCES += \
+	backends/cuda/backend.c \
+	backends/cuda/driver.c \
+	backends/cuda/driver.h \
+	backends/cuda/gpus.c \
+	backends/cuda/gpus.h \
+	backends/cuda/kernels.c \
+	backends/cuda/kernels.h \
+	backends/cuda/lane.c \
+	backends/cuda/lane.h \
+	backends/cuda/launch.h \
+	backends/cuda/memory.c \
+	backends/cuda/memory.h \
+	backends/cuda/reduce.c \
+	backends/cuda/scan.c \
+	backends/cuda/tuning.h
 nodist_libwarpfold_la_SOURCES += backends/cuda/fatbins.c
 else
 libwarpfold_la_SOURCES += backends/cuda/absent.c

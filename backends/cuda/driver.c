@@ -1,0 +1,123 @@
+#include "backends/cuda/driver.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#define UNAVAILABLE "CUDA is unavailable: "
+
+wf_driver wf_cu;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static char flaw[WF_MESSAGE_BYTES - sizeof UNAVAILABLE]; /* empty if every call was found */
+
+static const char *const stub = "libcuda.so.1 is the toolkit's stub, not a driver";
+
+/* ISO C has no cast from an object pointer to a function pointer. */
+static void assign(void *function, void *address)
+{
+    memcpy(function, &address, sizeof address);
+}
+
+static void find(PFN_cuGetProcAddress_v12000 get, const char *name, int version, void *function)
+{
+    void *address = NULL;
+    const CUresult result = get(name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
+    if (result == CUDA_SUCCESS && address)
+        assign(function, address);
+    else if (!*flaw && result == CUDA_ERROR_STUB_LIBRARY)
+        (void)snprintf(flaw, sizeof flaw, "%s", stub);
+    else if (!*flaw)
+        (void)snprintf(flaw, sizeof flaw, "the driver is too old or incomplete: it lacks %s", name);
+}
+
+/* The driver is never closed: it has threads and exit handlers of its own. */
+static void open_once(void)
+{
+    PFN_cuGetProcAddress_v12000 get;
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        (void)snprintf(flaw, sizeof flaw, "there is no driver (%s)", dlerror());
+        return;
+    }
+    assign(&wf_cu.PointerGetAttributes, dlsym(library, "cuPointerGetAttributes"));
+    assign(&get, dlsym(library, "cuGetProcAddress_v2"));
+    if (!get) {
+        (void)snprintf(flaw, sizeof flaw,
+                       "the driver is too old: it lacks cuGetProcAddress_v2, from CUDA 12.0");
+        return;
+    }
+#define FIND(name, version) find(get, "cu" #name, version, &wf_cu.name);
+    WF_DRIVER_CALLS(FIND)
+}
+
+bool wf_driver_open(void)
+{
+    pthread_once(&once, open_once);
+    return wf_cu.PointerGetAttributes;
+}
+
+bool wf_driver_is_running(void)
+{
+    int count;
+    return wf_driver_open() && !*flaw && wf_cu.DeviceGetCount(&count) != CUDA_ERROR_NOT_INITIALIZED;
+}
+
+/* The outcome is not kept: the driver remembers it, and a child of fork gets a different one. */
+wf_status wf_driver_start(void)
+{
+    wf_driver_open();
+    if (*flaw)
+        return WF_FAIL(WF_ERROR_NO_CUDA, UNAVAILABLE "%s", flaw);
+    const CUresult result = wf_cu.Init(0);
+    if (result == CUDA_SUCCESS)
+        return WF_OK;
+    if (result == CUDA_ERROR_STUB_LIBRARY)
+        return WF_FAIL(WF_ERROR_NO_CUDA, UNAVAILABLE "%s", stub);
+    wf_driver_fail("cuInit", result);
+    return WF_FAIL(WF_ERROR_NO_CUDA, UNAVAILABLE "%s%s", wf_last_error(),
+                   result == CUDA_ERROR_NOT_INITIALIZED
+                       ? "; was this process forked after CUDA had started?"
+                       : "");
+}
+
+static wf_status status_of(CUresult result)
+{
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return WF_ERROR_MEMORY;
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    case CUDA_ERROR_JIT_COMPILATION_DISABLED:
+    case CUDA_ERROR_DEVICE_UNAVAILABLE:
+        return WF_ERROR_NO_CUDA;
+    case CUDA_ERROR_STREAM_CAPTURE_IMPLICIT:
+    case CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED:
+    case CUDA_ERROR_STREAM_CAPTURE_INVALIDATED:
+        return WF_ERROR_CAPTURE;
+    default:
+        return WF_ERROR_CUDA;
+    }
+}
+
+wf_status wf_driver_fail(const char *call, CUresult result)
+{
+    const char *name = NULL, *text = NULL;
+    if (wf_cu.GetErrorName && wf_cu.GetErrorString) {
+        wf_cu.GetErrorName(result, &name);
+        wf_cu.GetErrorString(result, &text);
+    }
+    return WF_FAIL(status_of(result), "%s failed with %s (%d): %s", call, name ? name : "an error",
+                   (int)result, text ? text : "the driver gives no description");
+}
+
+wf_status wf_driver_pop(wf_status status)
+{
+    CUcontext popped;
+    const CUresult result = wf_cu.CtxPopCurrent(&popped);
+    return status != WF_OK ? status : wf_driver_check("cuCtxPopCurrent", result);
+}

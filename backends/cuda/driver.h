@@ -1,0 +1,60 @@
+/* The CUDA driver, opened at run time. */
+#ifndef WF_CUDA_DRIVER_H
+#define WF_CUDA_DRIVER_H
+
+#include "core/error.h"
+
+#include <cudaTypedefs.h>
+#include <stdbool.h>
+
+/* X(name, version). Each is asked for at the version of its typedef, never at the toolkit's: calls
+ * have changed their arguments between versions. */
+/* clang-format off */
+#define WF_DRIVER_CALLS(X) \
+    X(Init, 2000) X(DriverGetVersion, 2020) X(GetErrorName, 6000) X(GetErrorString, 6000) \
+    X(DeviceGetCount, 2000) X(DeviceGet, 2000) X(DeviceGetName, 2000) \
+    X(DeviceGetAttribute, 2000) X(DeviceTotalMem, 3020) \
+    X(DevicePrimaryCtxRetain, 7000) X(DevicePrimaryCtxGetState, 7000) \
+    X(CtxGetCurrent, 4000) X(CtxPushCurrent, 4000) X(CtxPopCurrent, 4000) \
+    X(CtxGetDevice, 2000) X(CtxGetId, 12000) X(CtxSynchronize, 2000) \
+    X(PointerGetAttributes, 7000) X(MemAlloc, 3020) X(MemFree, 3020) \
+    X(MemHostAlloc, 2020) X(MemFreeHost, 2000) \
+    X(MemcpyAsync, 4000) X(Memcpy2DAsync, 3020) X(MemsetD8Async, 3020) \
+    X(StreamSynchronize, 2000) X(StreamIsCapturing, 10000) X(StreamGetCtx, 9020) \
+    X(StreamGetId, 12000) X(ThreadExchangeStreamCaptureMode, 10010) \
+    X(LibraryLoadData, 12000) X(LibraryGetKernel, 12000) X(KernelGetFunction, 12000) \
+    X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050) X(LaunchKernel, 4000)
+/* clang-format on */
+
+typedef struct wf_driver {
+#define WF_MEMBER(name, version) PFN_cu##name##_v##version name;
+    WF_DRIVER_CALLS(WF_MEMBER)
+#undef WF_MEMBER
+} wf_driver;
+
+extern wf_driver wf_cu;
+
+/* Opens the driver, once, without starting CUDA. Returns whether pointers can be asked about, which
+ * even a driver too old for anything else allows. */
+bool wf_driver_open(void);
+
+/* Whether every call is there and something in this process has started CUDA. */
+bool wf_driver_is_running(void);
+
+/* Starts CUDA, or says why it cannot. */
+wf_status wf_driver_start(void);
+
+/* Turns a failure into a status and a message that names the call. */
+wf_status wf_driver_fail(const char *call, CUresult result) __attribute__((cold));
+
+static inline wf_status wf_driver_check(const char *call, CUresult result)
+{
+    return result == CUDA_SUCCESS ? WF_OK : wf_driver_fail(call, result);
+}
+
+#define WF_CU(name, ...) wf_driver_check("cu" #name, wf_cu.name(__VA_ARGS__))
+
+/* Undoes a push. Returns `status`, or the pop's own failure if that is the first. */
+wf_status wf_driver_pop(wf_status status);
+
+#endif

@@ -1,0 +1,114 @@
+/* The exact pass over long outputs: those that the bounded pass listed as undecided, or all of them
+ * if the problem wants partials. It is launched without asking, since the host may not wait, and
+ * usually finds nothing to do. The grid's blocks are shared evenly among the outputs. */
+#ifndef WF_KERNELS_EXACT_CUH
+#define WF_KERNELS_EXACT_CUH
+
+#include "backends/cuda/kernels/shapes.cuh"
+#include "backends/cuda/kernels/terms.cuh"
+
+#define WF_SUM_KERNELS(kernels, name, blocks, ...)                                                 \
+    kernels(name, blocks, wf::sum_reader<__VA_ARGS__>)                                             \
+        WF_KERNEL(exact_##name, blocks, wf::reduce_exactly<__VA_ARGS__>)
+
+namespace wf {
+
+template <int Sums>
+struct block_sums {
+    wf_accumulator acc[Sums];
+
+    template <typename Visit>
+    WF_DEVICE void for_each_word(Visit visit)
+    {
+        for (int k = (int)threadIdx.x; k < Sums * WF_ACC_WORDS; k += WF_BLOCK)
+            visit(acc[k / WF_ACC_WORDS].word[k % WF_ACC_WORDS], k / WF_ACC_WORDS, k % WF_ACC_WORDS);
+    }
+};
+
+/* The whole block calls this. A partial may lie across the bus, so threads fetch it side by side.
+ */
+template <int Sums>
+__device__ __noinline__ void finish_exactly(const wf_launch &l, int64_t output,
+                                            block_sums<Sums> &total)
+{
+    __shared__ block_sums<Sums> held;
+    __shared__ uint32_t room[room_for<Sums>];
+    const wf_problem &p = l.problem;
+    wf_accumulator *out = (wf_accumulator *)wf_output_at(&p, WF_SLOT_OUT, output);
+    if (p.partial)
+        held.for_each_word([&](int64_t &word, int sum, int k) { word = out[sum].word[k]; });
+    __syncthreads();
+    if (p.partial && threadIdx.x < Sums) {
+        wf_wide_merge(&held.acc[threadIdx.x], &total.acc[threadIdx.x], 1);
+    } else if (threadIdx.x == 0) {
+        wf_emit_exact(&p, output, total.acc, room);
+        l.notes->took_exact_pass = 1;
+    }
+    __syncthreads();
+    if (p.partial)
+        held.for_each_word([&](int64_t &word, int sum, int k) { out[sum].word[k] = word; });
+}
+
+template <typename Terms>
+WF_DEVICE int64_t read_exactly(block_accumulator *wide, const wf_launch &l, int64_t output,
+                               int team, int teams)
+{
+    const wf_range range = checked_range(l, output);
+    exact_sum<block_accumulator> sum[Terms::sums];
+    int64_t count = -1;
+#pragma unroll
+    for (int k = 0; k < Terms::sums; k++) {
+        wide[k].clear();
+        sum[k].wide = &wide[k];
+    }
+    if constexpr (Terms::has_vectors)
+        if (is_vectorizable(l.problem, output))
+            count = Terms::read_vectors(sum, l.problem, output, range, team, teams);
+    if (count < 0) /* rows may be short, so each warp is a team */
+        count = Terms::read(sum, l, output, range,
+                            share{lane_index(), warp_size, team * WF_BLOCK_WARPS + warp_index(),
+                                  teams * WF_BLOCK_WARPS});
+#pragma unroll
+    for (int k = 0; k < Terms::sums; k++)
+        sum[k].flush();
+    return block_reduce(count, [](int64_t a, int64_t b) { return a + b; });
+}
+
+template <typename Terms>
+WF_DEVICE void reduce_exactly(const wf_launch &l)
+{
+    __shared__ block_accumulator wide[Terms::sums];
+    __shared__ block_sums<Terms::sums> total;
+    const bool listed = l.listed;
+    const int64_t outputs = listed ? l.scratch->undecided_count : l.problem.outputs;
+    if (!outputs)
+        return;
+    const int teams = outputs < gridDim.x ? (int)(gridDim.x / (unsigned)outputs) : 1;
+    for (int64_t unit = blockIdx.x; unit < outputs * teams; unit += gridDim.x) {
+        const int64_t entry = teams > 1 ? (int)unit % (int)outputs : unit;
+        const int64_t output = listed ? l.scratch->undecided[entry] : entry;
+        const int team = teams > 1 ? (int)unit / (int)outputs : 0;
+        wf_joint_sum *joint = &l.scratch->joint[teams > 1 ? entry : 0];
+        wf_accumulator *into = teams > 1 ? joint->acc : total.acc;
+        total.for_each_word([](int64_t &word, int, int) { word = 0; });
+
+        const int64_t count = read_exactly<Terms>(wide, l, output, team, teams);
+        if (threadIdx.x == 0)
+            detail::add_atomically(&into->word[WF_ACC_COUNT], count);
+        for (int k = 0; k < Terms::sums; k++)
+            wide[k].collect(&into[k]);
+        if (teams > 1) {
+            if (!arrives_last(&joint->arrived, (unsigned)teams))
+                return;
+            total.for_each_word([&](int64_t &word, int sum, int k) {
+                word = __ldcg(&joint->acc[sum].word[k]);
+                joint->acc[sum].word[k] = 0;
+            });
+        }
+        finish_exactly(l, output, total);
+    }
+}
+
+} // namespace wf
+
+#endif

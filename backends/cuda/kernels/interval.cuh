@@ -1,0 +1,247 @@
+/* A thread's running sum, for the bounded pass and for the exact one.
+ *
+ * The true sum lies between high + down and high + up. TwoSum moves each rounding error of `high`
+ * into both ends, which are rounded outwards. They stay equal while two doubles can hold the sum,
+ * so the same eight operations a term give a rigorous bound and a test for exactness. Overflow and
+ * non-finite terms leave an end that is not finite. */
+#ifndef WF_KERNELS_INTERVAL_CUH
+#define WF_KERNELS_INTERVAL_CUH
+
+#include "backends/cuda/kernels/walk.cuh"
+#include "core/exact/ball.h"
+
+namespace wf {
+
+struct interval {
+    double high, down, up;
+
+    WF_DEVICE void widen(double below, double above)
+    {
+        down = __dadd_rd(down, below);
+        up = __dadd_ru(up, above);
+    }
+
+    WF_DEVICE void add(double x)
+    {
+        double residual;
+        high = wf_two_sum(high, x, &residual);
+        widen(residual, residual);
+    }
+
+    /* A term that is only known to lie between two ends. */
+    WF_DEVICE void add(double below, double above)
+    {
+        add(below);
+        up = __dadd_ru(up, __dadd_ru(above, -below));
+    }
+
+    /* Directed rounding covers a residual that underflows. */
+    WF_DEVICE void add_product(double x, double y)
+    {
+        const double product = x * y;
+        add(product);
+        widen(__fma_rd(x, y, -product), __fma_ru(x, y, -product));
+    }
+
+    WF_DEVICE void add_values(const double (&x)[4])
+    {
+#pragma unroll
+        for (const double term : x)
+            add(term);
+    }
+
+    /* A few floats nearly always add up exactly in a double. */
+    WF_DEVICE void add_values(const float (&x)[4])
+    {
+        const double a = x[0], b = x[1], c = x[2], d = x[3];
+        add(__dadd_rd(__dadd_rd(a, b), __dadd_rd(c, d)),
+            __dadd_ru(__dadd_ru(a, b), __dadd_ru(c, d)));
+    }
+
+    WF_DEVICE void add_products(const double (&x)[4], const double (&y)[4])
+    {
+#pragma unroll
+        for (int k = 0; k < 4; k++)
+            add_product(x[k], y[k]);
+    }
+
+    /* Good to 2^-51 of the terms, which decides a float but seldom a double. */
+    WF_DEVICE void add_products(const float (&x)[4], const float (&y)[4])
+    {
+        double below = (double)x[0] * y[0], above = below;
+#pragma unroll
+        for (int k = 1; k < 4; k++) {
+            below = __fma_rd(x[k], y[k], below);
+            above = __fma_ru(x[k], y[k], above);
+        }
+        add(below, above);
+    }
+
+    WF_DEVICE void merge(interval other)
+    {
+        add(other.high);
+        widen(other.down, other.up);
+    }
+
+    WF_DEVICE bool is_exact() const
+    {
+        return up - down == 0;
+    }
+
+    WF_DEVICE wf_ball ball() const
+    {
+        return wf_ball{high, down, __dadd_ru(up, -down)};
+    }
+};
+
+/* The bounded pass. */
+struct bounded_sum {
+    interval sum = {0, 0, 0};
+    bool nan = false; /* floats cannot overflow here, so for them a NaN sum proves a NaN result */
+
+    template <typename T>
+    WF_DEVICE void add_values(const T (&x)[4])
+    {
+        sum.add_values(x);
+        if constexpr (sizeof(T) == 4)
+            nan = sum.high != sum.high;
+        else
+            nan |= x[0] != x[0] || x[1] != x[1] || x[2] != x[2] || x[3] != x[3];
+    }
+
+    template <typename T>
+    WF_DEVICE void add_products(const T (&x)[4], const T (&y)[4])
+    {
+        sum.add_products(x, y);
+        if constexpr (sizeof(T) == 4) {
+            nan = sum.high != sum.high;
+        } else {
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+                nan |= x[k] * y[k] != x[k] * y[k];
+        }
+    }
+
+    WF_DEVICE void add_product(double x, double y)
+    {
+        sum.add_product(x, y);
+        nan |= x * y != x * y;
+    }
+};
+
+/* The exact pass. Terms stay in registers while that is exact, and otherwise go, with what the
+ * registers held, to `Wide`: a fixed-point accumulator in shared memory. */
+template <typename Wide>
+struct exact_sum {
+    Wide *wide;
+    interval terms = {0, 0, 0}, residuals = {0, 0, 0};
+
+    WF_DEVICE void flush()
+    {
+        flush(terms);
+        flush(residuals);
+    }
+
+    template <typename T>
+    WF_DEVICE void add_values(const T (&x)[4])
+    {
+        interval next = terms;
+        next.add_values(x);
+        if (next.is_exact()) {
+            terms = next;
+            return;
+        }
+        flush(terms);
+#pragma unroll
+        for (const T term : x)
+            wide->add(term);
+    }
+
+    WF_DEVICE void add_products(const float (&x)[4], const float (&y)[4])
+    {
+        add_values<double>(
+            {(double)x[0] * y[0], (double)x[1] * y[1], (double)x[2] * y[2], (double)x[3] * y[3]});
+    }
+
+    template <int N>
+    WF_DEVICE void add_products(const double (&x)[N], const double (&y)[N])
+    {
+        interval next = terms, next_residuals = residuals;
+        bool split = true;
+#pragma unroll
+        for (int k = 0; k < N; k++) {
+            const double product = x[k] * y[k], residual = __fma_rd(x[k], y[k], -product);
+            split &= residual == __fma_ru(x[k], y[k], -product);
+            next.add(product);
+            next_residuals.add(residual);
+        }
+        if (split && next.is_exact() && next_residuals.is_exact()) {
+            terms = next;
+            residuals = next_residuals;
+            return;
+        }
+        flush();
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            wide->add_product(x[k], y[k]);
+    }
+
+    WF_DEVICE void add_product(double x, double y)
+    {
+        add_products<1>({x}, {y});
+    }
+
+private:
+    WF_DEVICE void flush(interval &held)
+    {
+        if (held.high != 0)
+            wide->add(held.high);
+        if (held.down != 0)
+            wide->add(held.down);
+        held = interval{0, 0, 0};
+    }
+};
+
+/* A wf_accumulator in shared memory that the lanes of one warp add to at once. It is small enough
+ * for every warp to have one. Adding neither counts nor weighs a term; it has room for 2^30. */
+struct warp_accumulator {
+    wf_accumulator acc;
+
+    /* The whole warp calls this. */
+    WF_DEVICE void clear()
+    {
+        __syncwarp();
+        for (int k = lane_index(); k < WF_ACC_WORDS; k += warp_size)
+            acc.word[k] = 0;
+        __syncwarp();
+    }
+
+    __device__ __noinline__ void add(double x)
+    {
+        add_digits(wf_detail_value_digits(wf_detail_unpack_f64(x)));
+    }
+
+    __device__ __noinline__ void add_product(double x, double y)
+    {
+        add_digits(wf_detail_product_digits(wf_detail_unpack_f64(x), wf_detail_unpack_f64(y)));
+    }
+
+private:
+    /* Shared memory has native atomics for 32 bits only, so the low half hands its carry up. */
+    WF_DEVICE void add_digits(wf_detail_digits d)
+    {
+#pragma unroll
+        for (int k = 0; k < WF_DETAIL_PRODUCT_DIGITS; k++) {
+            if (!d.digit[k])
+                continue;
+            unsigned *half = reinterpret_cast<unsigned *>(&acc.word[d.first + k]);
+            const int64_t high = (d.digit[k] + atomicAdd(half, (unsigned)d.digit[k])) >> 32;
+            if (high)
+                atomicAdd(half + 1, (unsigned)high);
+        }
+    }
+};
+
+} // namespace wf
+
+#endif

@@ -1,0 +1,235 @@
+/* Loaders: how a thread's share of an output's elements gets from memory to a sink.
+ *
+ * A thread loads a whole tile before it uses any of it, and hands it over four elements at a time.
+ * Elements travel as raw bits, so a loader depends only on their size. */
+#ifndef WF_KERNELS_WALK_CUH
+#define WF_KERNELS_WALK_CUH
+
+#include "backends/cuda/launch.h"
+#include "core/element.h"
+
+#include <warpfold/device.cuh>
+
+#define WF_DEVICE __device__ __forceinline__
+
+namespace wf {
+
+constexpr unsigned all_lanes = ~0u;
+
+/* This thread is one of `lanes` (a power of two) that read side by side, in one of `teams`. */
+struct share {
+    int lane, lanes, team, teams;
+};
+
+/* Elements that are not kept are zero. */
+template <typename Bits>
+struct quad {
+    static constexpr int size = 4;
+    Bits x[size], y[size];
+    unsigned keep;
+};
+
+template <typename Bits, int Operands>
+struct tile {
+    static constexpr int widest = 16; /* more would not fit registers, or the bits of `keep` */
+    static constexpr int fitting = WF_TILE_BYTES / (Operands * (int)sizeof(Bits));
+    static constexpr int size = fitting < widest ? fitting : widest;
+    Bits x[size], y[Operands > 1 ? size : 1];
+    unsigned keep;
+
+    /* position(k) is where element k lies along the row. */
+    template <typename Sink, typename Position>
+    WF_DEVICE void feed(Sink &sink, Position position) const
+    {
+#pragma unroll
+        for (int first = 0; first < size; first += quad<Bits>::size) {
+            if (!(keep >> first))
+                break;
+            quad<Bits> q;
+            q.keep = keep >> first & 0xf;
+#pragma unroll
+            for (int k = 0; k < q.size; k++) {
+                q.x[k] = x[first + k];
+                q.y[k] = Operands > 1 ? y[(first + k) * (Operands - 1)] : q.x[k];
+            }
+            sink.add(q, [=](int k) { return position(first + k); });
+        }
+    }
+
+    WF_DEVICE void drop(int k)
+    {
+        keep &= ~(1u << k);
+        x[k] = 0;
+        if constexpr (Operands > 1)
+            y[k] = 0;
+    }
+};
+
+template <typename Bits>
+WF_DEVICE bool is_nan_bits(Bits bits)
+{
+    if (sizeof(Bits) == 8)
+        return (bits & ~WF_SIGN_BIT) > wf_bits_of(wf_infinity());
+    return sizeof(Bits) == 4 && (bits & INT32_MAX) > 0x7f800000u;
+}
+
+template <typename Bits>
+WF_DEVICE Bits load(const char *at)
+{
+    return __ldg(reinterpret_cast<const Bits *>(at));
+}
+
+/* Whether x and y can both be read as aligned vectors. */
+WF_DEVICE bool is_vectorizable(const wf_problem &p, int64_t output)
+{
+    const uintptr_t x = (uintptr_t)wf_output_at(&p, WF_SLOT_X, output);
+    const uintptr_t y = p.bytes[WF_SLOT_Y] ? (uintptr_t)wf_output_at(&p, WF_SLOT_Y, output) : x;
+    return p.reduced == 1 && wf_is_dense(&p) && !p.recipe.skip_nan && (x - y) % sizeof(uint4) == 0;
+}
+
+/* A grid-stride loop of 16-byte loads, for whole blocks. */
+template <typename Sink>
+WF_DEVICE void walk_vectors(Sink &sink, const wf_problem &p, int64_t output, wf_range range,
+                            int team, int teams)
+{
+    using bits = typename Sink::bits;
+    using tile_type = tile<bits, Sink::operands>;
+    constexpr int width = sizeof(uint4) / sizeof(bits), loads = tile_type::size / width;
+    constexpr int64_t tile_vectors = (int64_t)loads * WF_BLOCK;
+    const bits *x = (const bits *)wf_output_at(&p, WF_SLOT_X, output);
+    const bits *y = Sink::operands > 1 ? (const bits *)wf_output_at(&p, WF_SLOT_Y, output) : x;
+    const int64_t unaligned =
+        (int64_t)(-(uintptr_t)(x + range.begin) % sizeof(uint4) / sizeof(bits));
+    const int64_t body = wf_least(range.begin + unaligned, range.end);
+    const int64_t vectors = (range.end - body) / width;
+    const uint4 *x_vectors = (const uint4 *)(x + body), *y_vectors = (const uint4 *)(y + body);
+    if constexpr (Sink::indexed)
+        sink.start_row(p.index_origin + wf_output_offset(&p, WF_SLOT_INDEX, output));
+
+    for (int64_t v = team * tile_vectors + threadIdx.x; v < vectors; v += teams * tile_vectors) {
+        const int inside = (int)wf_least((vectors - v + WF_BLOCK - 1) / WF_BLOCK, loads);
+        tile_type t;
+        t.keep = (1u << inside * width) - 1;
+#pragma unroll
+        for (int k = 0; k < loads; k++) {
+            const uint4 none = {0, 0, 0, 0};
+            const uint4 a = k < inside ? __ldg(x_vectors + v + k * WF_BLOCK) : none;
+            memcpy(&t.x[k * width], &a, sizeof a);
+            if constexpr (Sink::operands > 1) {
+                const uint4 b = k < inside ? __ldg(y_vectors + v + k * WF_BLOCK) : none;
+                memcpy(&t.y[k * width], &b, sizeof b);
+            }
+        }
+        t.feed(sink, [=](int k) { return body + (v + k / width * WF_BLOCK) * width + k % width; });
+    }
+
+    /* The few elements before and after the vectors, one for each thread. */
+    int64_t edge = range.begin + threadIdx.x;
+    edge += edge < body ? 0 : vectors * width;
+    if (team == 0 && edge < range.end)
+        sink.add(quad<bits>{{x[edge]}, {y[edge]}, 1}, [=](int) { return edge; });
+}
+
+/* Calls visit(row, range, team, teams) for this team's rows of an output. Teams take different rows
+ * if there are enough, and share them if not. */
+template <typename Visit>
+WF_DEVICE void for_each_row(const wf_launch &l, wf_range range, share s, Visit visit)
+{
+    int64_t row = 0;
+    int row_step = 1;
+    if (l.rows > 1) {
+        const int sharing = s.teams > l.rows ? s.teams / (int)l.rows : 1;
+        range = wf_range{0, l.problem.dim[0].extent};
+        row = s.team / sharing;
+        row_step = s.teams;
+        s.team %= sharing;
+        s.teams = sharing;
+    }
+    for (; row < l.rows; row += row_step)
+        visit(row, range, s.team, s.teams);
+}
+
+template <typename Mask, typename Tile>
+WF_DEVICE void apply_mask(Tile &t, const char *mask, int64_t step, int inside)
+{
+    Mask keeps[Tile::size];
+#pragma unroll
+    for (int k = 0; k < Tile::size; k++)
+        keeps[k] = k < inside ? load<Mask>(mask + k * step) : 0;
+#pragma unroll
+    for (int k = 0; k < Tile::size; k++)
+        if (!keeps[k])
+            t.drop(k);
+}
+
+/* Element by element, for any strides, with the mask and the skipping of NaN. */
+template <typename Sink>
+WF_DEVICE void walk_strides(Sink &sink, const wf_launch &l, int64_t output, wf_range whole, share s)
+{
+    using bits = typename Sink::bits;
+    using tile_type = tile<bits, Sink::operands>;
+    const wf_problem &p = l.problem;
+    const int64_t *stride = p.dim[0].stride;
+    const int shift = __ffs(s.lanes) - 1, span = tile_type::size * s.lanes;
+    for_each_row(l, whole, s, [&](int64_t row, wf_range range, int team, int teams) {
+        const auto start = [&](int slot) {
+            return wf_output_at(&p, slot, output) + wf_row_offset(&p, slot, row);
+        };
+        const char *x = start(WF_SLOT_X), *y = Sink::operands > 1 ? start(WF_SLOT_Y) : x;
+        const char *mask = p.bytes[WF_SLOT_MASK] ? start(WF_SLOT_MASK) : nullptr;
+        if constexpr (Sink::indexed)
+            sink.start_row(p.index_origin + wf_output_offset(&p, WF_SLOT_INDEX, output) +
+                           wf_row_offset(&p, WF_SLOT_INDEX, row));
+        for (int64_t i = range.begin + (int64_t)team * span + s.lane; i < range.end;
+             i += (int64_t)teams * span) {
+            const int inside = ((int)wf_least(range.end - i, span) + s.lanes - 1) >> shift;
+            const char *x_at = x + i * stride[WF_SLOT_X], *y_at = y + i * stride[WF_SLOT_Y];
+            tile_type t;
+            t.keep = (1u << inside) - 1;
+#pragma unroll
+            for (int k = 0; k < t.size; k++) {
+                t.x[k] = k < inside ? load<bits>(x_at) : 0;
+                x_at += stride[WF_SLOT_X] * s.lanes;
+                if constexpr (Sink::operands > 1) {
+                    t.y[k] = k < inside ? load<bits>(y_at) : 0;
+                    y_at += stride[WF_SLOT_Y] * s.lanes;
+                }
+            }
+            if (mask) {
+                const int64_t step = stride[WF_SLOT_MASK];
+                if (p.bytes[WF_SLOT_MASK] == 1)
+                    apply_mask<uint8_t>(t, mask + i * step, step * s.lanes, inside);
+                else
+                    apply_mask<uint32_t>(t, mask + i * step, step * s.lanes, inside);
+            }
+            if (p.recipe.skip_nan) {
+#pragma unroll
+                for (int k = 0; k < t.size; k++)
+                    if (is_nan_bits(t.x[k]) ||
+                        (Sink::operands > 1 && is_nan_bits(t.y[k * (Sink::operands - 1)])))
+                        t.drop(k);
+            }
+            t.feed(sink, [=](int k) { return i + k * s.lanes; });
+        }
+    });
+}
+
+/* Calls visit(row, i) for each kept position, for the recipes that only core/element.h knows. */
+template <typename Visit>
+WF_DEVICE void walk_elements(const wf_launch &l, int64_t output, wf_range whole, share s,
+                             Visit visit)
+{
+    for_each_row(l, whole, s, [&](int64_t number, wf_range range, int team, int teams) {
+        wf_row row;
+        wf_row_locate(&row, &l.problem, output, number);
+#pragma unroll 1
+        for (int64_t i = range.begin + (int64_t)team * s.lanes + s.lane; i < range.end;
+             i += (int64_t)teams * s.lanes)
+            if (wf_element_is_kept(&l.problem, &row, i))
+                visit(row, i);
+    });
+}
+
+} // namespace wf
+
+#endif

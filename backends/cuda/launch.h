@@ -1,0 +1,100 @@
+/* What the host side and the kernels agree on: the list of kernels, their one parameter, and the
+ * layout of scratch memory. */
+#ifndef WF_CUDA_LAUNCH_H
+#define WF_CUDA_LAUNCH_H
+
+#include "backends/cuda/tuning.h"
+#include "core/problem.h"
+
+/* clang-format off */
+
+/* Each is kernels/<name>.cu. */
+#define WF_MODULES(X) X(sum) X(dot) X(moments) X(extremum) X(integer) X(product) X(scan)
+
+/* X(module, reader): a reader takes elements into a state. A number is an element's size, and `any`
+ * goes through core/element.h. The kernel wf_<shape>_<reader> is in the reader's module. */
+#define WF_READERS(X) \
+    X(sum, values_4) X(sum, values_8) X(sum, sum_any) \
+    X(dot, squares_4) X(dot, squares_8) X(dot, pairs_4) X(dot, pairs_8) \
+    X(moments, moments_4) X(moments, moments_8) X(moments, moments_any) \
+    X(extremum, keys_4) X(extremum, keys_8) X(extremum, keys_1) X(extremum, keys_any) \
+    X(integer, words_4) X(integer, words_8) X(integer, words_1) X(integer, words_any) \
+    X(integer, word_pairs_4) X(integer, word_pairs_8) X(integer, word_pairs_1) \
+    X(product, product_any) \
+    X(scan, sums_4) X(scan, sums_8) X(scan, lines_4) X(scan, lines_8) X(scan, lines_1)
+
+#define WF_SHAPES(X) \
+    X(flat)     /* one contiguous output */ \
+    X(axes)     /* rows or columns */ \
+    X(segments) \
+    X(combine)  /* merges the partials of outputs that were split; `any` readers have it */ \
+    X(exact)    /* the exact pass over long outputs */ \
+    X(survey)   /* the four steps of a scan (core/line.h) */ \
+    X(carry) \
+    X(sweep) \
+    X(close) \
+    X(chain)    /* a contiguous integer sum scan in one pass */
+
+/* clang-format on */
+
+/* Written by kernels, in pinned host memory. */
+typedef struct wf_notes {
+    int bad_offsets[2]; /* of a call that waits, and of one that does not */
+    int took_exact_pass;
+} wf_notes;
+
+/* An exact sum that several blocks add to. The last to arrive finishes it and leaves it zero. */
+typedef struct wf_joint_sum {
+    wf_accumulator acc[2];
+    unsigned arrived;
+} wf_joint_sum;
+
+enum { WF_PARTIAL_BYTES = 64 };
+
+typedef struct wf_scratch {
+    /* Zero between calls. */
+    unsigned arrived;
+    wf_joint_sum joint[WF_MAX_EXACT_BLOCKS / 2];
+
+    /* The rest may hold anything between calls. */
+    unsigned undecided_count;
+    int64_t undecided[WF_MAX_CELLS];
+    union {
+        struct {
+            int64_t long_segment[WF_MAX_CELLS]; /* the one that starts in each cell, or -1 */
+            uint64_t partials[WF_MAX_PARTIALS * (WF_PARTIAL_BYTES / 8)];
+        } split;
+        struct {
+            int starts_line[WF_MAX_SCAN_CELLS];
+            uint64_t carry[WF_ACC_WORDS][WF_MAX_SCAN_CELLS];
+        } scan;
+        struct {
+            uint64_t next_tile; /* this and the links in use are zeroed before the launch */
+            uint64_t link[WF_MAX_CHAIN_TILES][2];
+        } chain;
+    } u;
+} wf_scratch;
+
+typedef struct wf_launch {
+    wf_scratch *scratch;
+    wf_notes *notes;
+    bool deferred; /* the call will not wait */
+    bool listed;   /* the exact pass takes the undecided outputs, not all */
+
+    /* Axes. A team of threads works on a group of outputs, with `lanes` threads for each. It is a
+     * warp whose neighbouring threads share an output, or if `across`, a block whose neighbouring
+     * threads have neighbouring outputs. `splits` teams share each group. */
+    bool across;
+    int lanes, group, splits;
+    int64_t groups;
+    int64_t rows; /* runs along dim[0] in each output */
+
+    /* Segments and scans: one warp for each cell. */
+    int cells;
+    int64_t cell_weight;
+    int64_t serial_length; /* a scan gives a line up to this long to one thread */
+
+    wf_problem problem;
+} wf_launch;
+
+#endif

@@ -1,0 +1,116 @@
+#include "backends/cuda/memory.h"
+
+#include "backends/cuda/lane.h"
+
+enum { LEAST_WINDOW = 64 << 10 }; /* most results are tiny, and pinning is slow */
+
+typedef struct facts {
+    unsigned type, managed;
+    int device;
+    CUcontext owner;
+    CUdeviceptr mapped;
+    unsigned long long id;
+} facts;
+
+/* Memory that the driver does not know has type 0, and so has all memory before CUDA starts. */
+static wf_status ask(CUdeviceptr at, facts *f)
+{
+    CUpointer_attribute attributes[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_CONTEXT,
+        CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    void *answers[] = {&f->type, &f->managed, &f->device, &f->owner, &f->mapped, &f->id};
+    *f = (facts){0};
+    const CUresult result =
+        wf_cu.PointerGetAttributes(sizeof answers / sizeof *answers, attributes, answers, at);
+    if (result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_DEINITIALIZED ||
+        result == CUDA_ERROR_STUB_LIBRARY || result == CUDA_ERROR_NO_DEVICE ||
+        result == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH) {
+        f->type = 0;
+        return WF_OK;
+    }
+    return wf_driver_check("cuPointerGetAttributes", result);
+}
+
+wf_status wf_cuda_locate(const void *begin, size_t bytes, wf_place *place)
+{
+    const CUdeviceptr at = (CUdeviceptr)begin;
+    facts first, last;
+    *place = (wf_place){.space = WF_SPACE_HOST, .device = -1};
+    if (!wf_driver_open())
+        return WF_OK;
+    WF_TRY(ask(at, &first));
+    if (!first.type)
+        return WF_OK;
+    place->device = first.device;
+    place->owner = first.owner;
+    if (first.managed || first.type != CU_MEMORYTYPE_HOST) {
+        place->space = first.managed ? WF_SPACE_MANAGED : WF_SPACE_DEVICE;
+        return WF_OK;
+    }
+    WF_TRY(ask(at + bytes - (bytes > 0), &last));
+    place->space = WF_SPACE_PINNED;
+    place->partly = !last.type || last.id != first.id || !first.mapped;
+    place->mapping = (ptrdiff_t)(first.mapped - at);
+    return WF_OK;
+}
+
+wf_status wf_cuda_alloc(wf_session *session, size_t bytes, void **out)
+{
+    CUdeviceptr at = 0;
+    WF_TRY(WF_CU(CtxPushCurrent, session->cuda->context));
+    const wf_status status = wf_driver_pop(WF_CU(MemAlloc, &at, bytes));
+    if (status == WF_OK)
+        *out = (void *)at; /* NOLINT(performance-no-int-to-ptr) */
+    else if (at)
+        wf_cu.MemFree(at);
+    return status;
+}
+
+wf_status wf_cuda_free(wf_session *session, void *memory)
+{
+    WF_TRY(wf_lane_sync(session));
+    WF_TRY(WF_CU(CtxPushCurrent, session->cuda->context));
+    return wf_driver_pop(WF_CU(MemFree, (CUdeviceptr)memory));
+}
+
+static wf_status queue_copy(const wf_copy_2d *c, CUstream stream)
+{
+    const CUdeviceptr to = (CUdeviceptr)c->to, from = (CUdeviceptr)c->from;
+    if (c->rows > 1 && c->to_pitch >= c->width && c->from_pitch >= c->width &&
+        (c->to_pitch | c->from_pitch) <= INT32_MAX) {
+        const CUDA_MEMCPY2D plane = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                     .srcDevice = from,
+                                     .srcPitch = c->from_pitch,
+                                     .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                     .dstDevice = to,
+                                     .dstPitch = c->to_pitch,
+                                     .WidthInBytes = c->width,
+                                     .Height = c->rows};
+        return WF_CU(Memcpy2DAsync, &plane, stream);
+    }
+    for (size_t row = 0; row < c->rows; row++)
+        WF_TRY(WF_CU(MemcpyAsync, to + row * c->to_pitch, from + row * c->from_pitch, c->width,
+                     stream));
+    return WF_OK;
+}
+
+wf_status wf_cuda_copy(wf_session *session, const wf_copy_2d *copy)
+{
+    WF_TRY(WF_CU(CtxPushCurrent, session->cuda->context));
+    return wf_driver_pop(queue_copy(copy, session->cuda->stream));
+}
+
+wf_status wf_cuda_window(wf_session *session, size_t *bytes, char **out)
+{
+    wf_cuda_lane *lane = session->cuda;
+    const wf_buffer *window = &lane->buffer[WF_BUFFER_WINDOW];
+    if (!window->at || window->bytes < *bytes) {
+        const size_t size = (size_t)wf_power_above(wf_greatest((int64_t)*bytes, LEAST_WINDOW));
+        WF_TRY(WF_CU(CtxPushCurrent, lane->context));
+        WF_TRY(wf_driver_pop(wf_lane_reserve(lane, WF_BUFFER_WINDOW, size)));
+    }
+    *bytes = window->bytes;
+    *out = window->at;
+    return WF_OK;
+}

@@ -1,0 +1,13 @@
+/* The memory calls of wf_gpu_ops. */
+#ifndef WF_CUDA_MEMORY_H
+#define WF_CUDA_MEMORY_H
+
+#include "core/backend.h"
+
+wf_status wf_cuda_locate(const void *begin, size_t bytes, wf_place *place);
+wf_status wf_cuda_alloc(wf_session *session, size_t bytes, void **out);
+wf_status wf_cuda_free(wf_session *session, void *memory);
+wf_status wf_cuda_copy(wf_session *session, const wf_copy_2d *copy);
+wf_status wf_cuda_window(wf_session *session, size_t *bytes, char **out);
+
+#endif

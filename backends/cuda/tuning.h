@@ -1,0 +1,33 @@
+/* Sizes that trade speed against memory. No result depends on any of them. */
+#ifndef WF_CUDA_TUNING_H
+#define WF_CUDA_TUNING_H
+
+enum {
+    WF_WARP = 32,
+    WF_BLOCK = 256,
+    WF_BLOCK_WARPS = WF_BLOCK / WF_WARP,
+
+    /* What each thread asks for before it uses any of it. With 1,024 threads on a multiprocessor,
+     * which WF_RESIDENT_BLOCKS keeps room for, that covers the latency of HBM. */
+    WF_TILE_BYTES = 64,
+    WF_RESIDENT_BLOCKS = 4,
+
+    /* Segments are cut into many more cells than there are warps, so that none is left waiting. */
+    WF_MAX_CELLS = 1 << 15,
+    WF_LEAST_CELL = 1 << 10, /* a lighter one would not repay the search for its start */
+    WF_MAX_PARTIALS = 2 * WF_MAX_CELLS,
+    WF_MAX_EXACT_BLOCKS = 1 << 10,
+
+    /* A scan's cell is a warp's whole share, since each costs a wide accumulator. */
+    WF_MAX_SCAN_CELLS = 6 << 10,
+    WF_SCAN_ITEMS = 8, /* for each thread: enough to dwarf the shuffles, and still in registers */
+    WF_SCAN_TILE = WF_SCAN_ITEMS * WF_WARP,
+    WF_SCAN_RESIDENT_BLOCKS = 3,
+
+    /* Chained tiles pass their totals along at about 50 tiles a microsecond, so they are large. */
+    WF_CHAIN_VECTORS = 8,
+    WF_CHAIN_TILE_BYTES = WF_CHAIN_VECTORS * 16 * WF_BLOCK,
+    WF_MAX_CHAIN_TILES = 3 << 17
+};
+
+#endif
