@@ -48,7 +48,7 @@ fake_counters fake_cuda_counters(void);
 
 static inline void *as_pointer(CUdeviceptr address)
 {
-    return (void *)address; /* NOLINT(performance-no-int-to-ptr): addresses are unified */
+    return (void *)address;
 }
 
 /* Makes the nth call from now fail, counting from 1; 0 cancels. A call that waits or undoes (a pop,

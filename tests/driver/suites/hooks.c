@@ -69,7 +69,7 @@ static void *forget(void *memory)
     return memory;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
+/* The linker chooses these names. */
 void *__real_dlopen(const char *path, int flags);
 void *__real_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t size);
@@ -115,4 +115,3 @@ void __wrap_free(void *memory)
 {
     __real_free(forget(memory));
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
