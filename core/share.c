@@ -221,10 +221,14 @@ static wf_status measure_batch(wf_share *share, const wf_reduce_desc *descs)
 }
 
 /* wf_reduce_batch would chain such entries. Here all initial values are read before any result is
- * known, which would silently lose the earlier one. Strided outputs may interleave, so pass. */
-static wf_status refuse_chain(const wf_share *share, const wf_ticket *t, const void *initial)
+ * known, which would silently lose the earlier one. Strided outputs may interleave, so they
+ * pass. `hull` covers the earlier outputs, and spares a long batch the search. */
+static wf_status refuse_chain(const wf_share *share, const wf_ticket *t, const void *initial,
+                              wf_span hull)
 {
     const wf_span read = initial == t->out ? t->span : (wf_span){(char *)initial, 1, 1};
+    if (!wf_spans_meet(read, hull))
+        return WF_OK;
     for (const wf_ticket *earlier = share->tickets; earlier < t; earlier++) {
         const wf_span written = earlier->span;
         if (wf_spans_meet(read, written) &&
@@ -238,8 +242,17 @@ static wf_status refuse_chain(const wf_share *share, const wf_ticket *t, const v
     return WF_OK;
 }
 
+static wf_span hull_of(wf_span a, wf_span b)
+{
+    if (!a.bytes || !b.bytes)
+        return a.bytes ? a : b;
+    const int64_t gap = (int64_t)((uintptr_t)b.begin - (uintptr_t)a.begin);
+    const int64_t bytes = wf_greatest(a.bytes, gap + b.bytes) - wf_least(gap, 0);
+    return (wf_span){gap < 0 ? b.begin : a.begin, bytes, bytes};
+}
+
 static wf_status prepare_entry(wf_share *share, wf_context *ctx, const wf_reduce_desc *descs,
-                               size_t k)
+                               size_t k, wf_span *hull)
 {
     const wf_reduce_desc *desc = wf_batch_entry(descs, k);
     wf_ticket *t = &share->tickets[k];
@@ -249,7 +262,8 @@ static wf_status prepare_entry(wf_share *share, wf_context *ctx, const wf_reduce
     WF_TRY(wf_plan_reduction(&job, desc, ctx->flags));
     WF_TRY(wf_share_aim(ctx, t, &desc->out));
     if (desc->initial && !share->member.rank)
-        WF_TRY(refuse_chain(share, t, desc->initial));
+        WF_TRY(refuse_chain(share, t, desc->initial, *hull));
+    *hull = hull_of(*hull, t->span);
     return wf_share_read_initial(share, ctx, t, desc->initial);
 }
 
@@ -257,9 +271,10 @@ static wf_status reduce_locally(wf_share *share, const wf_reduce_desc *descs,
                                 const wf_mpi_origin *origins)
 {
     wf_context *ctx = share->ctx;
+    wf_span hull = {0};
     WF_TRY(wf_context_open(&ctx));
     for (size_t k = 0; k < share->count; k++)
-        WF_TRY(in_entry(share, k, prepare_entry(share, ctx, descs, k)));
+        WF_TRY(in_entry(share, k, prepare_entry(share, ctx, descs, k, &hull)));
     return wf_share_fill(share, ctx, descs, origins);
 }
 
