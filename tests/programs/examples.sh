@@ -28,8 +28,10 @@ then
         examples/any_backend
     check "streams_and_graphs" gives 0 $'stream 1048576\ngraph 10485760' \
         examples/streams_and_graphs
+    check "user_kernel" gives 0 "*threads a block*" examples/user_kernel
 else
     skip "any_backend on a GPU" "no GPU"
     skip "streams_and_graphs" "no GPU"
+    skip "user_kernel" "no GPU"
 fi
 finish

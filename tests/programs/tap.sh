@@ -14,7 +14,7 @@ check() {
         echo "ok $((++passed + failed + skipped)) $name"
     else
         echo "not ok $((passed + ++failed + skipped)) $name"
-        echo "# ${output//$'\n'/$'\n'# }"
+        sed '/^ok /d; s/^/# /' <<<"$output"
     fi
 }
 
