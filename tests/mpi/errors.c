@@ -147,6 +147,31 @@ void several_ranks_fail(void)
     }
 }
 
+/* Only a kernel can see that these offsets are bad. */
+void error_on_the_gpu(int gpu_rank)
+{
+    const bool mine = my_rank == gpu_rank;
+    target *on = targets.target;
+    block offsets = {0}, x = {0};
+    attempt a;
+    prepare(&a, WF_MEAN);
+    if (mine) {
+        a.ctx = on->ctx;
+        a.offsets[1] = 5;
+        offsets = block_create(on, PLACE_DEVICE, a.offsets, sizeof a.offsets);
+        x = block_create(on, PLACE_DEVICE, data, sizeof data);
+        a.descs[0].segments.offsets = offsets.data;
+        a.descs[0].x.data = x.data;
+    }
+    expect_failure(call(&a, true), MISTAKE(WF_ERROR_ARGUMENT, "offsets"), mine, gpu_rank, true);
+    EXPECT(a.out[0] == UNTOUCHED && a.out[1] == UNTOUCHED && a.out[2] == UNTOUCHED);
+    if (mine) {
+        EXPECT(wf_wait(on->ctx) == WF_OK);
+        block_destroy(on, &x);
+        block_destroy(on, &offsets);
+    }
+}
+
 void scan_errors(void)
 {
     const mistake mistakes[] = {MISTAKE(WF_ERROR_ARGUMENT, "out is a null pointer"),

@@ -1,4 +1,4 @@
-/* Rank 0 prints TAP. With an argument, that rank uses a GPU, and only the oracle's cases run. */
+/* Rank 0 prints TAP. With an argument, that rank uses a GPU, and only tests that care run. */
 #include "tests/mpi/ranks.h"
 #include <stdarg.h>
 
@@ -63,13 +63,15 @@ static void run_with_gpu(int gpu_rank)
     int usable = !absent;
     MPI_Bcast(&usable, 1, MPI_INT, gpu_rank, WORLD);
     if (usable) {
+        error_on_the_gpu(gpu_rank);
+        conclude("error_on_the_gpu");
         run_oracle_cases();
     } else if (required && !strcmp(required, "1")) {
         if (absent)
             fault("%s", absent);
         conclude("a GPU is required");
     } else {
-        skip("the oracle's cases", "no GPU");
+        skip("all tests", "no GPU");
     }
 }
 

@@ -48,6 +48,7 @@ void concurrent_threads(void);
 /* errors.c */
 void errors_reach_every_rank(void);
 void several_ranks_fail(void);
+void error_on_the_gpu(int gpu_rank);
 void scan_errors(void);
 void different_calls(void);
 void refusals(void);

@@ -23,7 +23,7 @@ relay() {
 }
 
 for count in ${RANKS-1 2 3 4 7}; do
-    CUDA_VISIBLE_DEVICES='' relay "$count ranks" "$count"
+    CUDA_VISIBLE_DEVICES='' FAKE_CUDA_GPUS=0 relay "$count ranks" "$count"
 done
 # Rank 0 reads the initial values, and any other starts its scans from a carry.
 relay "rank 0 of 2 on CUDA" 2 0
