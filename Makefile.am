@@ -92,3 +92,4 @@ include tests/local.mk
 include tests/driver/local.mk
 include tests/gpu/local.mk
 include tests/mpi/local.mk
+include tests/fortran/local.mk

@@ -45,6 +45,7 @@ WF_FORTRAN
 LT_INIT
 WF_CUDA
 WF_MPI
+WF_MPI_F08
 
 PKG_CHECK_MODULES([TEST], [check mpfr],
                   [wf_tests=yes],
@@ -63,6 +64,7 @@ AC_CONFIG_FILES([Makefile
                  packaging/warpfold.pc
                  packaging/warpfold-mpi.pc
                  packaging/warpfold-fortran.pc
+                 packaging/warpfold-fortran-mpi.pc
                  packaging/warpfold-config.cmake
                  packaging/warpfold-config-version.cmake])
 AC_OUTPUT

@@ -5,6 +5,9 @@ pkgconfig_DATA += packaging/warpfold-mpi.pc
 endif
 if HAVE_FORTRAN
 pkgconfig_DATA += packaging/warpfold-fortran.pc
+if HAVE_MPI
+pkgconfig_DATA += packaging/warpfold-fortran-mpi.pc
+endif
 endif
 
 cmakedir = $(libdir)/cmake/warpfold

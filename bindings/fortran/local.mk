@@ -1,1 +1,47 @@
-## The Fortran module, under HAVE_FORTRAN.
+## The Fortran module. Only wf_comm needs MPI, so it has a library of its own.
+
+fortran_includes = \
+	bindings/fortran/accumulators.inc \
+	bindings/fortran/constants.inc \
+	bindings/fortran/contexts.inc \
+	bindings/fortran/general.inc \
+	bindings/fortran/generic/along.inc \
+	bindings/fortran/generic/forms.inc \
+	bindings/fortran/generic/list.inc \
+	bindings/fortran/generic/types.inc \
+	bindings/fortran/generic/whole.inc
+EXTRA_DIST += $(fortran_includes)
+
+if HAVE_FORTRAN
+## OpenMP is on so that the module file records the accumulator's reduction.
+AM_FCFLAGS = $(FORTRAN_FLAGS) $(OPENMP_FCFLAGS)
+fortran_module = bindings/fortran/warpfold.lo
+
+lib_LTLIBRARIES += libwarpfold-fortran.la
+libwarpfold_fortran_la_CFLAGS = $(library_cflags) $(FORTRAN_BINDING_CFLAGS)
+libwarpfold_fortran_la_LDFLAGS = $(library_ldflags)
+libwarpfold_fortran_la_LIBADD = libwarpfold.la
+libwarpfold_fortran_la_SOURCES = \
+	bindings/fortran/array.c \
+	bindings/fortran/array.h \
+	bindings/fortran/communicator.h \
+	bindings/fortran/general.c \
+	bindings/fortran/objects.c \
+	bindings/fortran/status.c \
+	bindings/fortran/status.h \
+	bindings/fortran/warpfold.F90
+
+## Module files are by-products, which the compiler leaves alone if they have not changed.
+$(fortran_module): $(fortran_includes)
+nodist_fmod_DATA = warpfold.mod warpfold_openmp.mod
+$(nodist_fmod_DATA): $(fortran_module) ;
+CLEANFILES += $(nodist_fmod_DATA)
+
+if HAVE_MPI
+lib_LTLIBRARIES += libwarpfold-fortran-mpi.la
+libwarpfold_fortran_mpi_la_SOURCES = bindings/fortran/communicator.c
+libwarpfold_fortran_mpi_la_CFLAGS = $(library_cflags) $(FORTRAN_BINDING_CFLAGS) $(MPI_CFLAGS)
+libwarpfold_fortran_mpi_la_LDFLAGS = $(library_ldflags)
+libwarpfold_fortran_mpi_la_LIBADD = libwarpfold-mpi.la $(MPI_LIBS)
+endif
+endif

@@ -1,0 +1,158 @@
+#include "bindings/fortran/array.h"
+
+#include "bindings/fortran/status.h"
+#include "core/error.h"
+
+/* The standard has no code for the default logical. */
+#ifdef CFI_type_Logical
+#define DEFAULT_LOGICAL (CFI_type_Logical + (4 << CFI_type_kind_shift))
+#else
+#define DEFAULT_LOGICAL CFI_type_other
+#endif
+
+static const struct {
+    CFI_type_t code;
+    size_t bytes;
+    wf_type type;
+    bool is_logical;
+} types[] = {
+    {CFI_type_double, 8, WF_F64, false},
+    {CFI_type_float, 4, WF_F32, false},
+    {CFI_type_int32_t, 4, WF_I32, false},
+    {CFI_type_int64_t, 8, WF_I64, false},
+    {CFI_type_double_Complex, 16, WF_CF64, false},
+    {CFI_type_float_Complex, 8, WF_CF32, false},
+    {DEFAULT_LOGICAL, 4, WF_I32, true},
+    {CFI_type_Bool, 1, WF_U8, true},
+};
+
+wf_status wf_fortran_read_derived(wf_fortran_array *a, const char *name, const CFI_cdesc_t *from)
+{
+    if (!from)
+        return WF_OK;
+    *a = (wf_fortran_array){name, from->base_addr, from->elem_len, .rank = from->rank};
+    for (int axis = 0; axis < a->rank; axis++) {
+        const CFI_dim_t *dim = &from->dim[a->rank - 1 - axis];
+        /* gfortran leaves the extent of an empty dimension negative. */
+        a->shape[axis] = dim->extent < 0 ? 0 : (size_t)dim->extent;
+        a->strides[axis] = dim->sm;
+    }
+    if (a->rank && from->dim[a->rank - 1].extent == -1)
+        return wf_fortran_refuse(WF_ERROR_ARGUMENT,
+                                 "%s is an assumed-size array, or a section whose last bounds are "
+                                 "(i:i-2), which looks the same; pass (:n) or (i:i-1)",
+                                 name);
+    return WF_OK;
+}
+
+wf_status wf_fortran_read(wf_fortran_array *a, const char *name, const CFI_cdesc_t *from)
+{
+    if (!from)
+        return WF_OK;
+    WF_TRY(wf_fortran_read_derived(a, name, from));
+    for (size_t k = 0; k < sizeof types / sizeof *types; k++)
+        if (from->type == types[k].code && from->elem_len == types[k].bytes) {
+            a->type = types[k].type;
+            a->is_logical = types[k].is_logical;
+            return WF_OK;
+        }
+    return wf_fortran_refuse(WF_ERROR_UNSUPPORTED,
+                             "%s is not real32, real64, a complex of those, int32, int64, or a "
+                             "logical of 1 or 4 bytes",
+                             name);
+}
+
+wf_status wf_fortran_conform(const wf_fortran_array *a, const wf_fortran_array *model)
+{
+    if (!a->name)
+        return WF_OK;
+    if (a->rank != model->rank)
+        return wf_fortran_refuse(WF_ERROR_ARGUMENT, "%s has rank %d, but must have rank %d",
+                                 a->name, a->rank, model->rank);
+    for (int axis = a->rank - 1; axis >= 0; axis--)
+        if (a->shape[axis] != model->shape[axis])
+            return wf_fortran_refuse(WF_ERROR_ARGUMENT,
+                                     "dimension %d of %s has extent %zu, but must have %zu",
+                                     a->rank - axis, a->name, a->shape[axis], model->shape[axis]);
+    return WF_OK;
+}
+
+size_t wf_fortran_size(const wf_fortran_array *a)
+{
+    size_t size = 1;
+    for (int axis = 0; axis < a->rank; axis++)
+        size *= a->shape[axis];
+    return size;
+}
+
+bool wf_fortran_is_contiguous(const wf_fortran_array *a)
+{
+    size_t packed = a->bytes;
+    for (int axis = a->rank - 1; axis >= 0; axis--) {
+        if (a->shape[axis] > 1 && (size_t)a->strides[axis] != packed)
+            return !wf_fortran_size(a);
+        packed *= a->shape[axis];
+    }
+    return true;
+}
+
+void wf_fortran_drop_axis(wf_fortran_array *a, int axis)
+{
+    for (a->rank--; axis < a->rank; axis++) {
+        a->shape[axis] = a->shape[axis + 1];
+        a->strides[axis] = a->strides[axis + 1];
+    }
+}
+
+/* Makes one axis of `outer` and the next, if one stride can step through both. */
+static bool join(wf_fortran_array *a, int outer)
+{
+    const int inner = outer + 1;
+    if (a->shape[inner] == 1)
+        a->strides[inner] = a->strides[outer];
+    else if (a->shape[outer] > 1 && wf_fortran_size(a) &&
+             a->strides[outer] != a->strides[inner] * (ptrdiff_t)a->shape[inner])
+        return false;
+    a->shape[inner] *= a->shape[outer];
+    wf_fortran_drop_axis(a, outer);
+    return true;
+}
+
+/* Joins the axes in every array, or in none. */
+static bool join_all(wf_fortran_array *arrays, int count, int outer, int axis)
+{
+    const int rank = arrays[0].rank;
+    for (int commit = 0; commit < 2; commit++)
+        for (int k = 0; k < count; k++) {
+            wf_fortran_array trial = arrays[k];
+            const int own_outer = outer - (trial.rank < rank && outer > axis);
+            if (trial.rank && !join(commit ? &arrays[k] : &trial, own_outer))
+                return false;
+        }
+    return true;
+}
+
+wf_status wf_fortran_fit(wf_fortran_array *arrays, int count, int *axis)
+{
+    for (int outer = arrays->rank - 2; outer >= 0 && arrays->rank > WF_MAX_RANK; outer--)
+        if (outer != *axis && outer + 1 != *axis && join_all(arrays, count, outer, *axis))
+            *axis -= outer < *axis;
+    if (arrays->rank > WF_MAX_RANK)
+        return wf_fortran_refuse(WF_ERROR_UNSUPPORTED,
+                                 "the arrays need %d separate strides, but at most %d can be used",
+                                 arrays->rank, WF_MAX_RANK);
+    return WF_OK;
+}
+
+wf_view wf_fortran_view(const wf_fortran_array *a)
+{
+    if (!a->rank)
+        return (wf_view){.data = a->data, .type = a->type};
+    return (wf_view){a->data, a->type, a->rank, a->shape, a->strides, WF_MEMORY_UNKNOWN};
+}
+
+wf_out_view wf_fortran_out_view(const wf_fortran_array *a)
+{
+    const wf_view v = wf_fortran_view(a);
+    return (wf_out_view){a->data, v.type, v.rank, v.shape, v.strides, v.memory};
+}

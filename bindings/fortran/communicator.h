@@ -1,0 +1,22 @@
+/* type(wf_communicator). It carries the calls that need MPI, so only a program that makes one has
+ * to link libwarpfold-fortran-mpi. */
+#ifndef WF_FORTRAN_COMMUNICATOR_H
+#define WF_FORTRAN_COMMUNICATOR_H
+
+#include <warpfold/origin.h>
+
+/* One number for each dimension, in Fortran's order. */
+typedef struct wf_fortran_subscripts {
+    int count; /* 0 if they were not given, and -1 if they are unusable */
+    int64_t value[WF_MAX_RANK];
+} wf_fortran_subscripts;
+
+typedef struct wf_fortran_communicator {
+    /* Both are NULL unless wf_comm was given a communicator. */
+    wf_status (*reduce)(wf_context *, const wf_reduce_desc *, const wf_mpi_origin *, int handle);
+    wf_status (*scan)(wf_context *, const wf_scan_desc *, int handle);
+    int handle;
+    wf_fortran_subscripts first, extents;
+} wf_fortran_communicator;
+
+#endif

@@ -1,0 +1,87 @@
+/* The calls on contexts and accumulators, with Fortran's optional arguments. Their only
+ * declarations are the interfaces in contexts.inc and accumulators.inc. */
+#include "bindings/fortran/status.h"
+
+#include <warpfold.h>
+
+_Static_assert(WF_MAX_RANK == 8 && WF_ACC_WORDS == 139 && WF_ACC_SAVED_BYTES == 1128,
+               "constants.inc repeats these sizes");
+
+/* Defines wf_fortran_NAME, which calls wf_NAME. */
+#define FORWARD(name, arguments, ...)                                                              \
+    WF_API void wf_fortran_##name(__VA_ARGS__, int *stat)                                          \
+    {                                                                                              \
+        wf_fortran_give(wf_fortran_heed(wf_##name arguments), stat);                               \
+    }
+
+/* A type(wf_context) holds one pointer. An absent one means the default context. */
+#define CONTEXT wf_context *const *ctx
+#define HANDLE (ctx ? *ctx : NULL)
+
+/* clang-format off */
+FORWARD(context_create, (ctx), wf_context **ctx)
+FORWARD(context_set_backend, (HANDLE, (wf_backend)backend), CONTEXT, int backend)
+FORWARD(context_set_device, (HANDLE, device), CONTEXT, int device)
+FORWARD(context_set_stream, (HANDLE, stream), CONTEXT, void *stream)
+FORWARD(context_set_threads, (HANDLE, threads), CONTEXT, int threads)
+FORWARD(context_set_flags, (HANDLE, (unsigned)flags), CONTEXT, int flags)
+FORWARD(wait, (HANDLE), CONTEXT)
+FORWARD(alloc, (HANDLE, bytes, memory), void **memory, size_t bytes, CONTEXT)
+FORWARD(free, (HANDLE, memory), void *memory, CONTEXT)
+FORWARD(copy, (HANDLE, to, from, bytes), void *to, const void *from, size_t bytes, CONTEXT)
+
+FORWARD(acc_merge, (acc, other), wf_accumulator *acc, const wf_accumulator *other)
+FORWARD(acc_subtract, (acc, other), wf_accumulator *acc, const wf_accumulator *other)
+FORWARD(acc_normalize, (acc), wf_accumulator *acc)
+FORWARD(acc_sum_f32, (acc, out), const wf_accumulator *acc, float *out)
+FORWARD(acc_sum_f64, (acc, out), const wf_accumulator *acc, double *out)
+FORWARD(acc_mean_f32, (acc, out), const wf_accumulator *acc, float *out)
+FORWARD(acc_mean_f64, (acc, out), const wf_accumulator *acc, double *out)
+FORWARD(acc_sqrt_f32, (acc, out), const wf_accumulator *acc, float *out)
+FORWARD(acc_sqrt_f64, (acc, out), const wf_accumulator *acc, double *out)
+FORWARD(acc_save, (acc, to, bytes), const wf_accumulator *acc, void *to, size_t bytes)
+FORWARD(acc_load, (acc, from, bytes), wf_accumulator *acc, const void *from, size_t bytes)
+/* clang-format on */
+
+WF_API void wf_fortran_context_destroy(wf_context **ctx)
+{
+    wf_context_destroy(*ctx);
+    *ctx = NULL;
+}
+
+WF_API const char *wf_fortran_last_backend(CONTEXT)
+{
+    return wf_last_backend(HANDLE);
+}
+
+WF_API const char *wf_fortran_last_reason(CONTEXT)
+{
+    return wf_last_reason(HANDLE);
+}
+
+WF_API const char *wf_fortran_cuda_unavailable(CONTEXT)
+{
+    const char *reason = wf_cuda_unavailable(HANDLE);
+    return reason ? reason : "";
+}
+
+/* The inline calls, given symbols. */
+WF_API void wf_fortran_acc_add_f32(wf_accumulator *acc, float x)
+{
+    wf_acc_add_f32(acc, x);
+}
+
+WF_API void wf_fortran_acc_add_f64(wf_accumulator *acc, double x)
+{
+    wf_acc_add_f64(acc, x);
+}
+
+WF_API void wf_fortran_acc_add_product_f32(wf_accumulator *acc, float x, float y)
+{
+    wf_acc_add_product_f32(acc, x, y);
+}
+
+WF_API void wf_fortran_acc_add_product_f64(wf_accumulator *acc, double x, double y)
+{
+    wf_acc_add_product_f64(acc, x, y);
+}

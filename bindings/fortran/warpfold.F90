@@ -1,0 +1,203 @@
+! Warpfold for Fortran: correctly rounded reductions and scans. docs/fortran.md is the manual.
+
+#define CTX_AND_STAT type(wf_context), intent(in), optional :: ctx; \
+  integer(c_int), intent(out), optional :: stat
+#define OPTIONS type(wf_communicator), intent(in), optional :: comm; \
+  integer(c_int), intent(in), optional :: flags; CTX_AND_STAT
+#define PASS_OPTIONS comm=comm, ctx=ctx, flags=flags, stat=stat
+
+! Fortran's preprocessor has no ##, but joins what stands side by side.
+#define PIECE(text) text
+#define SPECIFIC(form) PIECE(NAME)PIECE(SUFFIX)PIECE(form)
+
+! Dimension k of x, and of its reduction along dim. A bad dim still gives a valid shape.
+#define COLON(k) :
+#define EXTENT(k) size(x, k, int64)
+#define KEPT_EXTENT(k) size(x, merge(k, k + 1, k < dim), int64)
+
+module warpfold
+  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  implicit none
+  private
+
+#include "constants.inc"
+
+  real(real32), parameter :: nan32 = transfer(int(z'7FC00000', int32), 1.0_real32)
+  real(real64), parameter :: nan64 = transfer(int(z'7FF8000000000000', int64), 1.0_real64)
+
+  ! Stands for the calling thread's default context until wf_context_create is called on it.
+  type, bind(c), public :: wf_context
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  ! An exact sum, which starts empty. Adding two word by word merges them.
+  type, bind(c), public :: wf_accumulator
+    integer(c_int64_t) :: word(WF_ACC_WORDS) = 0
+  end type
+
+  ! These two mirror communicator.h.
+  type, bind(c) :: subscripts
+    integer(c_int) :: count = 0
+    integer(c_int64_t) :: value(WF_MAX_RANK) = 0
+  end type
+
+  type, bind(c), public :: wf_communicator
+    private
+    type(c_funptr) :: reduce = c_null_funptr, scan = c_null_funptr
+    integer(c_int) :: handle = 0
+    type(subscripts) :: first, extents
+  end type
+
+  public :: wf_version, wf_last_error, wf_last_backend, wf_last_reason, wf_cuda_unavailable
+
+#include "accumulators.inc"
+#include "contexts.inc"
+#include "general.inc"
+
+#define DECLARING
+#include "generic/list.inc"
+#undef DECLARING
+
+contains
+
+#include "generic/list.inc"
+
+  ! The generic functions share these two, so that each does not build its own C descriptors.
+  logical function reduced(op, x, out, y, dim, mask, ddof, comm, ctx, flags, stat)
+    integer(c_int), intent(in) :: op
+    type(*), intent(in) :: x(..)
+    type(*), intent(inout) :: out(..)
+    type(*), dimension(..), intent(in), optional :: y, mask
+    integer, intent(in), optional :: dim, ddof
+    OPTIONS
+    integer(c_int) :: status
+
+    call wf_reduce(op, x, out, y, dim, mask, ddof=ddof, comm=comm, ctx=ctx, flags=flags, &
+                   stat=status)
+    if (present(stat)) stat = status
+    reduced = status == WF_OK
+  end function
+
+  logical function scanned(op, x, out, dim, exclusive, comm, ctx, flags, stat)
+    integer(c_int), intent(in) :: op
+    type(*), intent(in) :: x(..)
+    type(*), intent(inout) :: out(..)
+    integer, intent(in), optional :: dim
+    logical, intent(in), optional :: exclusive
+    OPTIONS
+    logical :: leaves_out
+    integer(c_int) :: status
+
+    leaves_out = .false.
+    if (present(exclusive)) leaves_out = exclusive
+    call wf_scan(op, x, out, dim, leaves_out, comm=comm, ctx=ctx, flags=flags, stat=status)
+    if (present(stat)) stat = status
+    scanned = status == WF_OK
+  end function
+
+  ! The subscripts of the element that has `before` others before it, or zeros if that is -1.
+  pure function location(before, local_extents, comm)
+    integer(int64), intent(in) :: before, local_extents(:)
+    type(wf_communicator), intent(in), optional :: comm
+    integer(int64) :: location(size(local_extents)), extent, rest
+    integer :: k
+
+    location = 0
+    if (before < 0) return
+    rest = before
+    do k = 1, size(location) - 1
+      extent = local_extents(k)
+      if (present(comm)) extent = max(comm%extents%value(k), 1_int64)
+      location(k) = mod(rest, extent) + 1
+      rest = rest / extent
+    end do
+    location(size(location)) = rest + 1
+  end function
+
+  ! Writes WF_ACC_SAVED_BYTES that any machine and any later release can load.
+  subroutine wf_acc_save(acc, to, stat)
+    type(wf_accumulator), intent(in) :: acc
+    integer(c_int8_t), intent(inout) :: to(:)
+    integer(c_int), intent(out), optional :: stat
+
+    call c_save(acc, to, size(to, kind=c_size_t), stat)
+  end subroutine
+
+  ! Truncated, damaged or unknown input leaves acc as it was.
+  subroutine wf_acc_load(acc, from, stat)
+    type(wf_accumulator), intent(inout) :: acc
+    integer(c_int8_t), intent(in) :: from(:)
+    integer(c_int), intent(out), optional :: stat
+
+    call c_load(acc, from, size(from, kind=c_size_t), stat)
+  end subroutine
+
+  function wf_version() result(text)
+    character(:), allocatable :: text
+
+    call copy_text(c_version(), text)
+  end function
+
+  ! The calling thread's last failure in a sentence, or '' if it has had none.
+  function wf_last_error() result(text)
+    character(:), allocatable :: text
+
+    call copy_text(c_last_error(), text)
+  end function
+
+  ! 'cuda' or 'cpu'.
+  function wf_last_backend(ctx) result(text)
+    type(wf_context), intent(in), optional :: ctx
+    character(:), allocatable :: text
+
+    call copy_text(c_last_backend(ctx), text)
+  end function
+
+  function wf_last_reason(ctx) result(text)
+    type(wf_context), intent(in), optional :: ctx
+    character(:), allocatable :: text
+
+    call copy_text(c_last_reason(ctx), text)
+  end function
+
+  ! Why the context's GPU cannot be used, or '' if it can. This may start CUDA.
+  function wf_cuda_unavailable(ctx) result(text)
+    type(wf_context), intent(in), optional :: ctx
+    character(:), allocatable :: text
+
+    call copy_text(c_cuda_unavailable(ctx), text)
+  end function
+
+  subroutine copy_text(from, text)
+    type(c_ptr), intent(in) :: from
+    character(:), allocatable, intent(out) :: text
+    character(kind=c_char), pointer :: letters(:)
+
+    call c_f_pointer(from, letters, [strlen(from)])
+    allocate (character(size(letters)) :: text)
+    text = transfer(letters, text)
+  end subroutine
+
+end module
+
+! reduction(+ : acc). It stands apart because gfortran 12 crashes on a `use, only` that reaches a
+! declared reduction but leaves out its type.
+module warpfold_openmp
+  use warpfold, only: wf_accumulator, wf_acc_merge
+  implicit none
+
+  !$omp declare reduction(+ : wf_accumulator : wf_acc_merge_each(omp_out, omp_in)) &
+  !$omp   initializer(omp_priv = wf_accumulator())
+
+contains
+
+  ! A failure marks acc, so that rounding it fails too.
+  impure elemental subroutine wf_acc_merge_each(acc, other)
+    type(wf_accumulator), intent(inout) :: acc
+    type(wf_accumulator), intent(in) :: other
+
+    call wf_acc_merge(acc, other)
+  end subroutine
+
+end module

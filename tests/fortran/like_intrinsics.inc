@@ -1,0 +1,52 @@
+! For one ELEMENT type: on small whole numbers the intrinsics are exact, so they are the reference.
+! WIDE(v) converts to the type of a sum.
+
+#define AGREE(f, arguments) same(wf_/**/f arguments, f arguments)
+#define AGREE_WIDE(f, arguments) same(wf_/**/f arguments, WIDE(f arguments))
+#define AGREE_AT(f, arguments) same(wf_/**/f arguments, int(f arguments, int64))
+
+  block
+    ELEMENT, target :: a(9, 8, 7), b(9, 8, 7)
+    ELEMENT, pointer :: x(:, :, :), y(:, :, :)
+
+    a = reshape(values, shape(a))
+#ifdef IS_COMPLEX
+    a = cmplx(a%re, cshift(a%re, 1, 2), kind(a))
+#endif
+    b = cshift(a, 2, 3)
+    x => a(2:8:2, 7:2:-1, 2:6)
+    y => b(4:1:-1, 1:6, 3:7)
+
+    call check(LABEL // ' sum', AGREE_WIDE(sum, (x)) .and. AGREE_WIDE(sum, (a)))
+    call check(LABEL // ' sum, masked', AGREE_WIDE(sum, (x, m)) .and. AGREE_WIDE(sum, (x, m1)))
+    call check(LABEL // ' dot_product', AGREE_WIDE(dot_product, (x(2, :, 3), y(1, :, 2))))
+    call check(LABEL // ' dot', same(wf_dot(x, y, m), WIDE(sum(x * y, m))))
+    do d = 1, 3
+      call check(LABEL // ' sum along a dimension', AGREE_WIDE(sum, (x, d)) .and. &
+                 AGREE_WIDE(sum, (x, d, m)) .and. AGREE_WIDE(sum, (x, dim=d, mask=m1)))
+      call check(LABEL // ' dot along a dimension', same(wf_dot(x, y, d), WIDE(sum(x * y, d))))
+    end do
+#ifndef IS_COMPLEX
+    call check(LABEL // ' product', AGREE_WIDE(product, (x(:, 1, 1))) .and. &
+               AGREE_WIDE(product, (x, 1, m)))
+    call check(LABEL // ' minval, maxval', AGREE(minval, (x)) .and. &
+               AGREE(maxval, (x, x < 3)) .and. &
+               AGREE(minval, (x, 2)) .and. AGREE(maxval, (x, 3)))
+    call check(LABEL // ' minloc, maxloc', AGREE_AT(minloc, (x)) .and. AGREE_AT(maxloc, (x, m)) &
+               .and. AGREE_AT(maxloc, (x, m1)) .and. AGREE_AT(maxloc, (x(1, :, 1), 1)))
+    do d = 1, 3
+      call check(LABEL // ' locations along a dimension', AGREE_AT(minloc, (x, d)) .and. &
+                 AGREE_AT(maxloc, (x, d, m)) .and. AGREE_AT(maxloc, (x, d, x > 7)))
+    end do
+    call check(LABEL // ' cumsum', same(wf_cumsum(x(1, :, 2)), [(sum(x(1, :d, 2)), d = 1, 6)]))
+    b(:4, :6, :5) = wf_cumsum(x, 3, exclusive=.true.)
+    call check(LABEL // ' exclusive cumsum', same(b(:4, :6, :5), [(sum(x(:, :, :d), 3), d = 0, 4)]))
+#endif
+#ifdef IS_INTEGER
+    call check(LABEL // ' bitwise', AGREE(iall, (x, 1)) .and. AGREE(iany, (x, 2, m)) .and. &
+               AGREE(iparity, (x, m)))
+#endif
+  end block
+
+#undef ELEMENT
+#undef LABEL

@@ -1,0 +1,40 @@
+## The Fortran tests and example.
+
+fortran_test_includes = tests/fortran/like_intrinsics.inc
+EXTRA_DIST += $(fortran_test_includes) tests/fortran/programs.sh tests/fortran/ranks.F90
+
+if HAVE_FORTRAN
+fortran_tests = tests/fortran/functions tests/fortran/general tests/fortran/memory
+check_PROGRAMS += $(fortran_tests) examples/ocean
+TESTS += $(fortran_tests) tests/fortran/programs.sh
+check_LTLIBRARIES += tests/fortran/libtap.la
+CLEANFILES += tap.mod
+
+tests_fortran_libtap_la_SOURCES = tests/fortran/tap.f90 tests/fortran/same.c
+tests_fortran_libtap_la_CFLAGS = $(AM_CFLAGS) $(FORTRAN_BINDING_CFLAGS)
+tests_fortran_libtap_la_LIBADD = libwarpfold-fortran.la libwarpfold.la
+tests_fortran_functions_SOURCES = tests/fortran/functions.F90
+tests_fortran_functions_LDADD = tests/fortran/libtap.la
+tests_fortran_general_SOURCES = tests/fortran/general.F90
+tests_fortran_general_LDADD = tests/fortran/libtap.la
+tests_fortran_memory_SOURCES = tests/fortran/memory.F90
+tests_fortran_memory_LDADD = tests/fortran/libtap.la
+examples_ocean_SOURCES = examples/ocean.f90
+examples_ocean_LDADD = libwarpfold-fortran.la libwarpfold.la
+examples_ocean_LDFLAGS = -no-install
+
+## Automake does not follow `use`.
+examples/ocean.$(OBJEXT) tests/fortran/tap.lo: $(fortran_module)
+$(addsuffix .$(OBJEXT),$(fortran_tests)): tests/fortran/tap.lo $(fortran_test_includes)
+
+## Checks join calls with .and., where a call that is dropped after a failure does no harm.
+tests/fortran/%: private AM_FCFLAGS += $(if $(filter -Wextra,$(FORTRAN_FLAGS)),-Wno-function-elimination)
+
+if HAVE_MPI_F08
+check_SCRIPTS += tests/fortran/ranks
+CLEANFILES += tests/fortran/ranks
+tests/fortran/ranks: tests/fortran/ranks.F90 tests/fortran/libtap.la libwarpfold-fortran-mpi.la
+	$(AM_V_FCLD)$(LIBTOOL) $(AM_V_lt) --tag=FC --mode=link $(MPIFC) $(AM_FCFLAGS) $(FCFLAGS) \
+		$(LDFLAGS) -no-install -o $@ $^
+endif
+endif

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The example, what it links, and the MPI test on several numbers of ranks.
+# shellcheck source=tests/programs/tap.sh
+. "${top_srcdir:?}/tests/programs/tap.sh"
+# shellcheck source=tests/mpi/launch.sh
+. "$top_srcdir/tests/mpi/launch.sh"
+cd "${top_builddir:?}" || exit
+
+needs_no_mpi() {
+    gives 1 "" grep libmpi <(ldd examples/ocean)
+}
+check "the example" gives 0 "mean 16.250, first row 10.375, coldest at 17 1" examples/ocean
+check "the example needs no MPI" needs_no_mpi
+
+for ranks in 1 2 3 4 7; do
+    if [[ -x tests/fortran/ranks ]]; then
+        check "$ranks ranks" gives 0 "*agreed on $ranks*" launch $ranks tests/fortran/ranks
+    else
+        skip "$ranks ranks" "no MPI with mpi_f08"
+    fi
+done
+finish
