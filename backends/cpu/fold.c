@@ -15,6 +15,7 @@ typedef struct folder {
     int64_t count;
     wf_extreme extreme;
     uint64_t word;
+    double bar; /* for lengths: see is_outdone */
 } folder;
 
 /* `position` maps the n elements to positions after `first`; NULL means they are consecutive. */
@@ -75,16 +76,35 @@ static void fold_products(folder *f, wf_range range)
     f->kernels->sum(&f->sum, &terms);
 }
 
+/* Spares most vectors the fixed formula. Away from underflow and overflow, that formula and a plain
+ * sum of fewer than 2^31 squares are both within 2^-22 of the truth, so a vector whose plain sum is
+ * beaten by the margin cannot win. A NaN is never beaten. */
+static inline bool is_outdone(folder *f, int64_t i)
+{
+    const double margin = 0x1p-19;
+    double plain = 0;
+    for (int64_t j = 0; j < f->p->recipe.components; j++) {
+        const double c = wf_element_component(f->p, &f->row, i, j);
+        plain += c * c;
+    }
+    const double score = f->p->recipe.minimum ? -plain : plain;
+    if (score < f->bar)
+        return true;
+    if (plain > 0x1p-900 && plain < 0x1p900)
+        f->bar = fmax(f->bar, score - margin * plain);
+    return false;
+}
+
 static void fold_elements(folder *f, wf_range range)
 {
     const wf_problem *p = f->p;
     for (int64_t i = range.begin; i < range.end; i++) {
         if (!wf_element_is_kept(p, &f->row, i))
             continue;
-        if (p->recipe.state == WF_STATE_EXTREME)
-            f->extreme = wf_extreme_merge(f->extreme, wf_element_key(p, &f->row, i));
-        else
+        if (p->recipe.state != WF_STATE_EXTREME)
             f->word += wf_element_integer(p, &f->row, i);
+        else if (p->recipe.term != WF_TERM_LENGTH || !is_outdone(f, i))
+            f->extreme = wf_extreme_merge(f->extreme, wf_element_key(p, &f->row, i));
     }
 }
 
@@ -113,9 +133,12 @@ static void fold_rows(folder *f, const wf_cpu_call *call, int64_t output, wf_ran
     const wf_problem *p = call->problem;
     f->p = p;
     f->kernels = call->kernels;
-    f->sum = (wf_sum){.exact = exact, .fast = p->recipe.fast && !exact};
+    f->sum = (wf_sum){.exact = exact,
+                      .fast = p->recipe.fast && !exact,
+                      .single = p->recipe.out_type == WF_F32 && !p->partial};
     f->squares = (wf_sum){.exact = exact ? exact + 1 : NULL};
     f->count = 0;
+    f->bar = -wf_infinity();
     f->extreme = wf_extreme_none();
     f->word = wf_combine_identity(p->recipe.combine);
     for (int64_t at = range.begin; at < range.end;) {

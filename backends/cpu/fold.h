@@ -51,6 +51,10 @@ void wf_folded_merge(const wf_recipe *r, wf_folded *folded, const wf_folded *lat
 /* Whether wf_fold_group sums with one output in each SIMD lane. */
 bool wf_folds_in_lanes(const wf_problem *p);
 
+/* For such a problem: sets a ball for each of `count` neighbours, as below, to a sum of terms. */
+void wf_sum_lanes(const wf_cpu_call *call, wf_balls *balls, wf_term term, int64_t first, int count,
+                  wf_range range);
+
 /* wf_fold for up to WF_MAX_LANES neighbours along the innermost kept dimension, reading the memory
  * that they share once. */
 void wf_fold_group(const wf_cpu_call *call, int64_t first, int count, wf_range range,

@@ -35,11 +35,6 @@ static void clear(wf_balls *balls, int64_t from, int64_t to)
     memset(balls->error + from, 0, bytes);
 }
 
-static wf_ball ball_at(const wf_balls *balls, int64_t lane)
-{
-    return (wf_ball){balls->high[lane], balls->low[lane], balls->error[lane]};
-}
-
 static void add_piece(const wf_cpu_call *call, wf_balls *balls, wf_lanes l)
 {
     const int64_t rows = rows_as_one(&l);
@@ -52,9 +47,9 @@ static void add_piece(const wf_cpu_call *call, wf_balls *balls, wf_lanes l)
         clear(balls, l.lanes, wide.lanes);
         call->kernels->lanes(balls, &wide);
         for (int64_t lane = 0; lane < l.lanes; lane++) {
-            wf_ball ball = ball_at(balls, lane);
+            wf_ball ball = wf_ball_at(balls, lane);
             for (int64_t row = 1; row < rows; row++)
-                wf_ball_merge(&ball, ball_at(balls, lane + row * l.lanes));
+                wf_ball_merge(&ball, wf_ball_at(balls, lane + row * l.lanes));
             balls->high[lane] = ball.high;
             balls->low[lane] = ball.low;
             balls->error[lane] = ball.error;
@@ -66,8 +61,8 @@ static void add_piece(const wf_cpu_call *call, wf_balls *balls, wf_lanes l)
     call->kernels->lanes(balls, &l);
 }
 
-static void sum_lanes(const wf_cpu_call *call, wf_balls *balls, wf_term term, int64_t first,
-                      int count, wf_range range)
+void wf_sum_lanes(const wf_cpu_call *call, wf_balls *balls, wf_term term, int64_t first, int count,
+                  wf_range range)
 {
     const wf_problem *p = call->problem;
     const int y = term == WF_TERM_PRODUCT ? WF_SLOT_Y : WF_SLOT_X;
@@ -96,15 +91,15 @@ static void fold_in_lanes(const wf_cpu_call *call, int64_t first, int count, wf_
 {
     const wf_recipe *r = &call->problem->recipe;
     _Alignas(64) wf_balls balls;
-    sum_lanes(call, &balls, r->term, first, count, range);
+    wf_sum_lanes(call, &balls, r->term, first, count, range);
     for (int k = 0; k < count; k++)
         folded[k].estimate =
-            (wf_estimate){.sum = ball_at(&balls, k), .count = range.end - range.begin};
+            (wf_estimate){.sum = wf_ball_at(&balls, k), .count = range.end - range.begin};
     if (r->state != WF_STATE_MOMENTS)
         return;
-    sum_lanes(call, &balls, WF_TERM_SQUARE, first, count, range);
+    wf_sum_lanes(call, &balls, WF_TERM_SQUARE, first, count, range);
     for (int k = 0; k < count; k++)
-        folded[k].estimate.squares = ball_at(&balls, k);
+        folded[k].estimate.squares = wf_ball_at(&balls, k);
 }
 
 void wf_fold_group(const wf_cpu_call *call, int64_t first, int count, wf_range range,

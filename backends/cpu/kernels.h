@@ -23,8 +23,10 @@ typedef struct wf_sum {
     wf_ball ball;
     wf_accumulator *exact;
     bool nan, fast;
-    bool guessed[2]; /* for terms, and for the residuals of products */
-    int top[2];      /* the bound that served the last block */
+    bool single;        /* the result is a float, made of this sum alone */
+    bool guessed[2];    /* for terms, and for the residuals of products */
+    int top[2];         /* the bound that served the last block */
+    int blocks_to_wait; /* before a shortcut is tried again */
 } wf_sum;
 
 /* `lanes` sums of terms.n terms each. */
@@ -38,9 +40,16 @@ typedef struct wf_balls {
     double high[WF_MAX_LANES], low[WF_MAX_LANES], error[WF_MAX_LANES];
 } wf_balls;
 
-/* One tile of a floating-point scan. x has room to be padded to whole vectors. */
+static inline wf_ball wf_ball_at(const wf_balls *balls, int64_t lane)
+{
+    return (wf_ball){balls->high[lane], balls->low[lane], balls->error[lane]};
+}
+
+/* One tile of a floating-point scan. */
 typedef struct wf_scan_tile {
-    double *x;
+    const void *source; /* contiguous */
+    wf_type source_type;
+    double *x; /* receives the source, and has room to be padded to whole vectors */
     int n;
     void *out; /* contiguous, with the same room */
     wf_type out_type;

@@ -15,9 +15,11 @@ libwarpfold_la_SOURCES += \
 
 ## Compiled once for each instruction set.
 cpu_kernel_sources = \
+	backends/cpu/kernels/block.h \
 	backends/cpu/kernels/entries.h \
 	backends/cpu/kernels/extreme.c \
 	backends/cpu/kernels/fast.c \
+	backends/cpu/kernels/floats.c \
 	backends/cpu/kernels/integer.c \
 	backends/cpu/kernels/lanes.c \
 	backends/cpu/kernels/scan.c \

@@ -91,16 +91,41 @@ static int group_size(const wf_problem *p, int64_t first, int64_t end)
     return (int)wf_least(wf_least(end - first, extent - first % extent), WF_MAX_LANES);
 }
 
-__attribute__((noinline)) static void reduce_groups(wf_cpu_call *call, wf_range outputs)
+__attribute__((noinline)) static void reduce_group(wf_cpu_call *call, int64_t first, int count)
+{
+    wf_folded folded[WF_MAX_LANES];
+    wf_fold_group(call, first, count, wf_range_of(call->problem, first), folded);
+    for (int k = 0; k < count; k++)
+        if (!emit(call, first + k, &folded[k]))
+            reduce_exactly(call, first + k);
+}
+
+/* A short sum costs less than `emit` does, so plain ones go straight from the lanes to memory. */
+__attribute__((noinline)) static void sum_group(wf_cpu_call *call, int64_t first, int count)
 {
     const wf_problem *p = call->problem;
-    wf_folded folded[WF_MAX_LANES];
+    const wf_type type = p->recipe.out_type;
+    const int64_t stride = p->dim[p->reduced].stride[WF_SLOT_OUT];
+    char *out = wf_output_at(p, WF_SLOT_OUT, first);
+    _Alignas(64) wf_balls balls;
+    wf_sum_lanes(call, &balls, p->recipe.term, first, count, wf_range_of(p, first));
+    for (int k = 0; k < count; k++) {
+        double result;
+        if (wf_ball_round(wf_ball_at(&balls, k), type, &result))
+            wf_store_float(out + k * stride, type, result);
+        else
+            reduce_exactly(call, first + k);
+    }
+}
+
+static void reduce_groups(wf_cpu_call *call, wf_range outputs)
+{
+    const wf_problem *p = call->problem;
+    const bool plain = wf_folds_in_lanes(p) && p->recipe.finish == WF_FINISH_VALUE &&
+                       p->initial == WF_INITIAL_NONE && !p->partial;
     for (int64_t first = outputs.begin, count; first < outputs.end; first += count) {
         count = group_size(p, first, outputs.end);
-        wf_fold_group(call, first, (int)count, wf_range_of(p, first), folded);
-        for (int64_t k = 0; k < count; k++)
-            if (!emit(call, first + k, &folded[k]))
-                reduce_exactly(call, first + k);
+        (plain ? sum_group : reduce_group)(call, first, (int)count);
     }
 }
 

@@ -65,21 +65,17 @@ void wf_scanner_close(wf_scanner *s, const wf_problem *p, int64_t line)
     }
 }
 
-/* Returns how many elements count. */
-SPECIALIZED int load_tile(wf_type type, const wf_scan_tile *tile, const char *x, int64_t stride,
-                          bool skip_nan)
+/* Makes x the tile's source. Returns how many elements count. */
+SPECIALIZED int gather_tile(wf_type type, wf_scan_tile *tile, int64_t stride, bool skip_nan)
 {
+    const char *x = tile->source;
     double *to = tile->x;
     const int n = tile->n;
     int count = n;
-    if (stride == wf_size_of(type)) {
-#pragma omp simd
-        for (int i = 0; i < n; i++)
-            to[i] = wf_load_float(x + (ptrdiff_t)i * wf_size_of(type), type);
-    } else {
-        for (int i = 0; i < n; i++)
-            to[i] = wf_load_float(x + i * stride, type);
-    }
+    tile->source = to;
+    tile->source_type = WF_F64;
+    for (int i = 0; i < n; i++)
+        to[i] = wf_load_float(x + i * stride, type);
     for (int i = 0; skip_nan && i < n; i++) {
         count -= to[i] != to[i];
         to[i] = to[i] != to[i] ? 0 : to[i];
@@ -111,10 +107,13 @@ static void advance_sum(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
         char *out = wf_output_at(p, WF_SLOT_OUT, line) + at * out_step;
         const int n = (int)wf_least(range.end - at, WF_SCAN_TILE);
         const bool direct = n == WF_SCAN_TILE && out_step == size;
-        const wf_scan_tile tile = {terms, n, direct ? out : results, r->out_type, p->exclusive};
-        s->rest.word[WF_ACC_COUNT] += r->type == WF_F32
-                                          ? load_tile(WF_F32, &tile, x, x_step, r->skip_nan)
-                                          : load_tile(WF_F64, &tile, x, x_step, r->skip_nan);
+        wf_scan_tile tile = {x,           r->type,     terms, n, direct ? out : results,
+                             r->out_type, p->exclusive};
+        int count = n;
+        if (x_step != wf_size_of(r->type) || r->skip_nan)
+            count = r->type == WF_F32 ? gather_tile(WF_F32, &tile, x_step, r->skip_nan)
+                                      : gather_tile(WF_F64, &tile, x_step, r->skip_nan);
+        s->rest.word[WF_ACC_COUNT] += count;
         if (!call->kernels->scan(&s->near, &s->rest, &tile))
             redo_tile(s, call, &tile);
         for (int64_t i = 0; !direct && i < n; i++) {

@@ -33,12 +33,10 @@ WF_SPECIALIZED uint64_t greatest_in_vectors(wf_type type, const wf_recipe *r, co
     for (int c = 0; c < CHAINS; c++)
         best[c] = v_splat_bits(width, sign);
     for (int64_t at = 0; at < bytes; at += STEP_BYTES) {
+        v_prefetch(x + at, WF_PREFETCH_BYTES, STEP_BYTES);
         WF_UNROLLED
         for (int64_t c = 0; c < CHAINS; c++) {
             const vi64 v = v_load(x + at + c * WF_VECTOR_BYTES);
-            if (c * WF_VECTOR_BYTES % 64 == 0) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-                __builtin_prefetch(
-                    (void *)((uintptr_t)x + (size_t)(at + c * WF_VECTOR_BYTES) + BLOCK_BYTES / 2));
             best[c] = v_max(width, best[c], order(type, v & keep) ^ flip);
             if (wf_is_float(type))
                 nan |= v_is_nan(type, v);

@@ -2,9 +2,12 @@
  * Each lane does the arithmetic of wf_ball_add and wf_ball_add_product. */
 #include "backends/cpu/kernels/entries.h"
 
-/* Terms added between a ball's load and its store. Columns read this many rows side by side, which
- * even a power-of-two stride leaves room for in an 8-way cache. */
-enum { DEPTH = 8 };
+enum {
+    /* Terms added between a ball's load and its store. Columns read this many rows side by side;
+     * with a power-of-two stride, more would push the balls out of an 8-way cache. */
+    DEPTH = 4,
+    LANES_AHEAD = 64 /* how far along its rows a column prefetches */
+};
 
 typedef struct vball {
     vf64 high, low, error;
@@ -44,15 +47,33 @@ WF_SPECIALIZED vf64 load(wf_type type, reach how, const char *at, int64_t across
     return v;
 }
 
+/* With term i, a vector prefetches x at start + i * pace bytes from its first term. */
+typedef struct lookahead {
+    int64_t start, pace;
+} lookahead;
+
+/* Rows are taken to follow one another. Past the last lane, columns go on with the next rows, or,
+ * if there are none, with the lanes of the next call. */
+WF_SPECIALIZED lookahead look_ahead(const wf_lanes *l, int64_t lane, wf_range terms)
+{
+    if (l->x_across > l->x_along)
+        return (lookahead){WF_DOUBLES * l->x_across + WF_PREFETCH_BYTES, WF_DOUBLES * l->x_along};
+    if (lane + LANES_AHEAD < l->lanes || terms.end == l->terms.n)
+        return (lookahead){LANES_AHEAD * l->x_across, l->x_along};
+    return (lookahead){(LANES_AHEAD - l->lanes) * l->x_across + DEPTH * l->x_along, l->x_along};
+}
+
 WF_SPECIALIZED void add_vector(wf_type type, bool product, reach how, wf_balls *balls,
                                const wf_lanes *l, int64_t lane, wf_range terms)
 {
     const vi64 keep = v_splat_bits(8, UINT64_MAX >> l->terms.absolute);
     const char *x = (const char *)l->terms.x + lane * l->x_across;
     const char *y = product ? (const char *)l->terms.y + lane * l->y_across : x;
+    const lookahead next = look_ahead(l, lane, terms);
     vball b = {(vf64)v_load(balls->high + lane), (vf64)v_load(balls->low + lane),
                (vf64)v_load(balls->error + lane)};
     for (int64_t i = terms.begin; i < terms.end; i++) {
+        v_prefetch(x, next.start + i * next.pace, 1);
         const vf64 a = load(type, how, x + i * l->x_along, l->x_across, l->lanes - lane);
         const vf64 c =
             product ? load(type, how, y + i * l->y_along, l->y_across, l->lanes - lane) : a;

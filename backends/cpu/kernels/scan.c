@@ -6,6 +6,13 @@ typedef struct sweep {
     bool dusty, decided;
 } sweep;
 
+/* Memory would idle during a sweep, so element i asks for its match in the next tile. */
+WF_SPECIALIZED void prefetch_next(const wf_scan_tile *t, wf_type out_type, int64_t i)
+{
+    v_prefetch(t->source, (i + WF_SCAN_TILE) * wf_size_of(t->source_type), 1);
+    v_prefetch(t->out, (i + WF_SCAN_TILE) * wf_size_of(out_type), 1);
+}
+
 /* Stores the prefixes rounded from the low end of their balls; sets bits where the ends differ. */
 WF_SPECIALIZED void store_rounded(wf_type type, bool exact, void *out, vf64 coarse, vf64 fine,
                                   double reach, vi64 *differ)
@@ -31,9 +38,10 @@ WF_SPECIALIZED void store_rounded(wf_type type, bool exact, void *out, vf64 coar
     memcpy(out, &low, sizeof low);
 }
 
-WF_SPECIALIZED sweep sweep_as(wf_type type, bool exact, const wf_scan_tile *t, wf_grids grids,
+WF_SPECIALIZED sweep sweep_as(wf_type type, bool exact, const wf_scan_tile *tile, wf_grids grids,
                               wf_ball start)
 {
+    const wf_scan_tile copy = *tile, *t = &copy; /* which no store can alias */
     const double reach = wf_grids_reach(grids, start.error);
     const bool exclusive = t->exclusive;
     const double *in = t->x;
@@ -41,6 +49,7 @@ WF_SPECIALIZED sweep sweep_as(wf_type type, bool exact, const wf_scan_tile *t, w
     vf64 coarse_carry = v_splat(start.high), fine_carry = v_splat(start.low);
     vi64 dust = {0}, differ = {0};
     for (int64_t i = 0, n = t->n; i < n; i += WF_DOUBLES) {
+        prefetch_next(t, type, i);
         const vf64 x = (vf64)v_load(in + i);
         const vf64 coarse = v_subtract(x + grids.coarse, v_splat(grids.coarse));
         const vf64 left = v_subtract(x, coarse);
@@ -68,14 +77,64 @@ static sweep sweep_tile(const wf_scan_tile *t, wf_grids grids, wf_ball start)
                             : sweep_as(WF_F64, false, t, grids, start);
 }
 
-static int measure_top(const wf_scan_tile *t)
+/* Floats seldom need two grids. If they all lie on one that is fine enough, their prefixes within
+ * the tile are exact doubles. Each then joins the value before the tile, pushed down for one end of
+ * its ball and up for the other: far enough to cover the three roundings on the way. Returns false,
+ * leaving `near` and `rest` as they were, if an element is off the grid or a prefix is undecided.
+ */
+static bool sweep_floats(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile, int top)
 {
+    const wf_scan_tile copy = *tile, *t = &copy;
+    const wf_ball before = wf_ball_normalize(*near);
+    const double bound = wf_power_of_two(top + WF_TILE_BITS), grid = 1.5 * bound;
+    const double reach = 4 * before.error + 2 * WF_EPSILON * (fabs(before.high) + bound);
+    const double below = before.high - reach, above = before.high + reach;
+    const bool exclusive = t->exclusive;
+    const double *in = t->x;
+    float *out = t->out;
+    vf64 carry = {0};
+    vi64 off_grid = {0};
+    vi32_half differ = {0};
+    for (int64_t i = 0, n = t->n; i < n; i += WF_DOUBLES) {
+        prefetch_next(t, WF_F32, i);
+        const vf64 x = (vf64)v_load(in + i), sums = v_prefix(x);
+        const vf64 prefix = carry + (exclusive ? sums - x : sums);
+        const vf32_half low = __builtin_convertvector(prefix + below, vf32_half);
+        off_grid |= (vi64)v_subtract(x + grid, v_splat(grid)) ^ (vi64)x;
+        differ |= (vi32_half)low ^ (vi32_half) __builtin_convertvector(prefix + above, vf32_half);
+        carry += v_last(sums);
+        memcpy(out + i, &low, sizeof low);
+    }
+    if (v_or_lanes((off_grid & INT64_MAX) | __builtin_convertvector(differ, vi64)))
+        return false;
+    double residual, dust;
+    near->high = wf_two_sum(before.high, carry[0], &residual);
+    near->low = wf_two_sum(before.low, residual, &dust);
+    near->error += fabs(dust);
+    if (dust != 0)
+        wf_wide_add(rest, dust);
+    return true;
+}
+
+/* Copies the source to x, which may be the source, and returns a bound on the exponents. The copy
+ * lets a scan in place try again. */
+WF_SPECIALIZED int stage(wf_type type, const wf_scan_tile *t)
+{
+    const int size = wf_size_of(type), whole = t->n / WF_DOUBLES * WF_DOUBLES;
+    const char *source = t->source;
+    double *x = t->x;
     vi64 largest = {0};
     uint64_t bits = 0;
-    for (int i = t->n; i % WF_DOUBLES; i++)
-        t->x[i] = 0;
-    for (int i = 0; i < t->n; i += WF_DOUBLES)
-        largest = v_max(4, largest, v_load(t->x + i) & INT64_MAX);
+    for (int64_t i = 0; i < whole; i += WF_DOUBLES) {
+        const vf64 v = v_widen(type, source + i * size);
+        v_store(x + i, v);
+        largest = v_max(4, largest, (vi64)v_abs(v));
+    }
+    if (whole < t->n) {
+        for (int64_t i = whole; i < whole + WF_DOUBLES; i++)
+            x[i] = i < t->n ? wf_load_float(source + i * size, type) : 0;
+        largest = v_max(4, largest, v_load(x + whole) & INT64_MAX);
+    }
     for (int k = 0; k < WF_DOUBLES; k++)
         bits = wf_combine_words(WF_COMBINE_MAX, bits, (uint64_t)largest[k]);
     return wf_exponent_above(wf_double_of(bits));
@@ -83,11 +142,14 @@ static int measure_top(const wf_scan_tile *t)
 
 bool WF_KERNEL(scan_tile)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile)
 {
+    const int top = tile->source_type == WF_F32 ? stage(WF_F32, tile) : stage(WF_F64, tile);
     const wf_ball before = wf_ball_normalize(*near);
     double carry_dust[2];
     wf_grids grids;
-    if (!wf_grids_choose(&grids, before, measure_top(tile)))
+    if (!wf_grids_choose(&grids, before, top))
         return false;
+    if (tile->out_type == WF_F32 && sweep_floats(near, rest, tile, top))
+        return true;
     wf_ball start = wf_grids_place(grids, before, carry_dust);
     sweep s = sweep_tile(tile, grids, start);
     if (s.dusty) {

@@ -6,33 +6,22 @@
  * bound 2^top on a block's terms. If nothing is left after both, the block's sum is exact; if
  * something is, it is at most half a fine step for each term.
  *
- * The bound is a guess taken from the block before. The loop watches the coarse bin's exponent, so
- * a bad guess, an infinity or a NaN is noticed, and costs one more try. */
-#include "backends/cpu/kernels/entries.h"
+ * The bound is a guess, taken from the block before or from the first few terms. The loop watches
+ * the coarse bin's exponent, so a bad guess, an infinity or a NaN is noticed, and costs one more
+ * try. */
+#include "backends/cpu/kernels/block.h"
 
 enum {
-    CHAINS = 4, /* independent vectors, to cover the latency of an addition */
-    STEP = CHAINS * WF_DOUBLES,
-    BLOCK = 2048,   /* stays in L1 for a second try, and dwarfs the cost of emptying the bins */
-    CHAIN_BITS = 8, /* no bin takes more than 2^8 terms of a block */
     COARSE_ABOVE_TOP = CHAIN_BITS + 2,
     FINE_BELOW_COARSE = WF_FRACTION_BITS - CHAIN_BITS - 1,
     /* Keeps the fine bin normal, and its step well above what underflow can take from a term. */
     LEAST_TOP = -980,
     GREATEST_TOP = 1000, /* leaves room to add up the lanes */
     LEAST_WORTH_BINNING = 64,
-    PREFETCH_BYTES = 2048 /* hardware prefetch stops at each page's end */
+    BLOCKS_BETWEEN_TRIES = 8 /* of a shortcut that has just failed */
 };
 
-_Static_assert(BLOCK / STEP <= 1 << CHAIN_BITS, "a bin would leave its binade");
-
 typedef enum loader { FLOATS, DOUBLES, FLOAT_PRODUCTS, DOUBLE_PRODUCTS } loader;
-
-typedef struct binned {
-    double part[4];
-    double error;
-    bool held; /* the bound did */
-} binned;
 
 static loader loader_of(const wf_terms *t)
 {
@@ -62,15 +51,9 @@ WF_SPECIALIZED vf64 load_term(loader how, bool absolute, const wf_terms *t, int6
 WF_SPECIALIZED void prefetch(loader how, const wf_terms *t, int64_t i)
 {
     const int size = wf_size_of(type_of(how));
-    WF_UNROLLED
-    for (int line = 0; line < STEP * size; line += 64) {
-        /* NOLINTBEGIN(performance-no-int-to-ptr): the address may be past the array's end. */
-        __builtin_prefetch((void *)((uintptr_t)t->x + (size_t)(i * size + line + PREFETCH_BYTES)));
-        if (how >= FLOAT_PRODUCTS)
-            __builtin_prefetch(
-                (void *)((uintptr_t)t->y + (size_t)(i * size + line + PREFETCH_BYTES)));
-        /* NOLINTEND(performance-no-int-to-ptr) */
-    }
+    v_prefetch(t->x, i * size + WF_PREFETCH_BYTES, STEP * size);
+    if (how >= FLOAT_PRODUCTS)
+        v_prefetch(t->y, i * size + WF_PREFETCH_BYTES, STEP * size);
 }
 
 /* What the bins have gained, as two doubles. */
@@ -91,7 +74,7 @@ WF_SPECIALIZED void empty_bins(double part[2], const vf64 *bins, int exponent)
 
 /* What is left of a product of doubles is rounded, so it is summed as an ordinary double. With g
  * the coarse step, each term adds at most 2^-46 g of error, and the lanes' total 2^-37 g. */
-WF_SPECIALIZED binned bin(loader how, bool absolute, const wf_terms *t, int top)
+WF_SPECIALIZED wf_block_sum bin(loader how, bool absolute, const wf_terms *t, int top)
 {
     const int coarse_exponent = top + COARSE_ABOVE_TOP;
     const int fine_exponent = coarse_exponent - FINE_BELOW_COARSE;
@@ -124,7 +107,7 @@ WF_SPECIALIZED binned bin(loader how, bool absolute, const wf_terms *t, int top)
             strayed |= (vi64)coarse[c] ^ (vi64)start;
         }
     }
-    binned b = {.held = !(v_or_lanes(strayed) >> WF_FRACTION_BITS)};
+    wf_block_sum b = {.held = !(v_or_lanes(strayed) >> WF_FRACTION_BITS)};
     if (!b.held)
         return b;
     empty_bins(b.part, coarse, coarse_exponent);
@@ -138,12 +121,12 @@ WF_SPECIALIZED binned bin(loader how, bool absolute, const wf_terms *t, int top)
     return b;
 }
 
-WF_SPECIALIZED binned bin_either_sign(loader how, const wf_terms *t, int top)
+WF_SPECIALIZED wf_block_sum bin_either_sign(loader how, const wf_terms *t, int top)
 {
     return t->absolute ? bin(how, true, t, top) : bin(how, false, t, top);
 }
 
-static binned bin_block(const wf_terms *block, int top)
+static wf_block_sum bin_block(const wf_terms *block, int top)
 {
     const wf_terms t = *block;
     switch (loader_of(&t)) {
@@ -158,13 +141,13 @@ static binned bin_block(const wf_terms *block, int top)
     }
 }
 
-static int measure_top(const wf_terms *t)
+static int measure_top(const wf_terms *t, int64_t n)
 {
     const loader how = loader_of(t);
     vi64 largest = {0};
     uint64_t bits = 0;
     /* Exponents lie in the high halves, and 32-bit maxima are cheap everywhere. */
-    for (int64_t i = 0; i < t->n; i += WF_DOUBLES)
+    for (int64_t i = 0; i < n; i += WF_DOUBLES)
         largest = v_max(4, largest, (vi64)v_abs(load_term(how, false, t, i)));
     for (int k = 0; k < WF_DOUBLES; k++)
         bits = wf_combine_words(WF_COMBINE_MAX, bits, (uint64_t)largest[k]);
@@ -194,7 +177,8 @@ WF_SPECIALIZED void add_singly_as(loader how, wf_sum *sum, const wf_terms *t)
         else
             wf_ball_add(&ball, term);
     }
-    sum->ball = ball;
+    /* Storing it as it is would lead GCC to pack high and low into one slow dependency chain. */
+    sum->ball = wf_ball_normalize(ball);
     sum->nan |= nan;
 }
 
@@ -209,30 +193,45 @@ static void add_singly(wf_sum *sum, const wf_terms *t)
         add_singly_as(how == FLOATS ? FLOATS : FLOAT_PRODUCTS, sum, t);
 }
 
-static bool serves(const wf_sum *sum, const binned *b)
+static bool serves(const wf_sum *sum, const wf_block_sum *b)
 {
     return b->held && !(sum->exact && b->error != 0);
 }
 
+static wf_block_sum try_shortcut(wf_sum *sum, const wf_terms *t)
+{
+    wf_block_sum b = {.held = false};
+    if (t->type == WF_F32 && t->x == t->y && sum->single && !sum->exact)
+        return WF_KERNEL(add_float_squares)(t);
+    if (loader_of(t) != FLOATS || sum->blocks_to_wait-- > 0)
+        return b;
+    b = WF_KERNEL(add_close_floats)(t);
+    sum->blocks_to_wait = b.held ? 0 : BLOCKS_BETWEEN_TRIES;
+    return b;
+}
+
+/* Takes the bound from the first n terms, and returns whether it is a new one that bins can use. */
+static bool guess_again(wf_sum *sum, const wf_terms *t, int64_t n, int stream)
+{
+    const int measured = measure_top(t, n);
+    const bool tried = sum->guessed[stream] && measured == sum->top[stream];
+    sum->guessed[stream] = measured <= GREATEST_TOP;
+    sum->top[stream] = measured;
+    return sum->guessed[stream] && !tried;
+}
+
 static void add_block(wf_sum *sum, const wf_terms *t, int stream)
 {
-    int *top = &sum->top[stream];
-    binned b = {.held = false};
-    if (sum->guessed[stream])
-        b = bin_block(t, *top);
-    if (!serves(sum, &b)) {
-        const int measured = measure_top(t);
-        const bool tried = sum->guessed[stream] && measured == *top;
-        sum->guessed[stream] = measured <= GREATEST_TOP;
-        *top = measured;
-        if (sum->guessed[stream] && !tried)
-            b = bin_block(t, measured);
-    }
+    wf_block_sum b = try_shortcut(sum, t);
+    if (!b.held && (sum->guessed[stream] || guess_again(sum, t, STEP, stream)))
+        b = bin_block(t, sum->top[stream]);
+    if (!serves(sum, &b) && guess_again(sum, t, t->n, stream))
+        b = bin_block(t, sum->top[stream]);
     if (!serves(sum, &b)) {
         add_singly(sum, t);
         return;
     }
-    for (int k = 0; k < 4; k++) {
+    for (int k = 0; k < PARTS; k++) {
         if (sum->exact)
             wf_wide_add(sum->exact, b.part[k]);
         else
@@ -287,7 +286,7 @@ void WF_KERNEL(add_terms)(wf_sum *sum, const wf_terms *terms)
             add_block(sum, &block, 0);
         done += n;
     }
-    if (sum->exact || !sum->nan) {
+    if (done < terms->n && (sum->exact || !sum->nan)) {
         const wf_terms tail = slice(terms, done, terms->n - done);
         add_singly(sum, &tail);
     }

@@ -24,13 +24,18 @@
 #define WF_SPECIALIZED static inline __attribute__((always_inline))
 #define WF_UNROLLED _Pragma("GCC unroll 16")
 
-enum { WF_DOUBLES = WF_VECTOR_BYTES / 8 };
+enum {
+    WF_DOUBLES = WF_VECTOR_BYTES / 8,
+    WF_LINE_BYTES = 64,
+    WF_PREFETCH_BYTES = 2048 /* hardware prefetch stops at each page's end */
+};
 
 typedef double vf64 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef float vf32 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef float vf32_half __attribute__((vector_size(WF_VECTOR_BYTES / 2)));
 typedef int64_t vi64 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef int32_t vi32 __attribute__((vector_size(WF_VECTOR_BYTES)));
+typedef uint32_t vu32 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef int32_t vi32_half __attribute__((vector_size(WF_VECTOR_BYTES / 2)));
 typedef int8_t vi8 __attribute__((vector_size(WF_VECTOR_BYTES)));
 
@@ -39,6 +44,14 @@ WF_SPECIALIZED vi64 v_load(const void *at)
     vi64 v;
     memcpy(&v, at, sizeof v);
     return v;
+}
+
+/* Asks for the `bytes` that lie `ahead` of an address. They need not exist. */
+WF_SPECIALIZED void v_prefetch(const void *at, int64_t ahead, int bytes)
+{
+    WF_UNROLLED
+    for (int line = 0; line < bytes; line += WF_LINE_BYTES)
+        __builtin_prefetch((void *)((uintptr_t)at + (uintptr_t)(ahead + line)));
 }
 
 WF_SPECIALIZED void v_store(double *at, vf64 v)

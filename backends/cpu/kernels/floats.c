@@ -1,0 +1,85 @@
+/* Blocks of floats that plain double-precision addition can sum, at a third of the cost of bins. */
+#include "backends/cpu/kernels/block.h"
+
+enum {
+    FLOAT_FRACTION_BITS = 23,
+    NOT_FINITE = 255, /* the exponent field */
+    PART_BITS = 9,    /* a part takes at most 2^9 terms */
+    WIDEST_SPREAD = WF_FRACTION_BITS - FLOAT_FRACTION_BITS - PART_BITS
+};
+
+_Static_assert(BLOCK / PARTS <= 1 << PART_BITS, "a part would take too many terms");
+
+WF_SPECIALIZED void gather_parts(double part[PARTS], const vf64 sums[CHAINS])
+{
+    double lanes[STEP];
+    memcpy(lanes, sums, sizeof lanes);
+    WF_UNROLLED
+    for (int k = 0; k < PARTS; k++) {
+        part[k] = lanes[k];
+        WF_UNROLLED
+        for (int lane = k + PARTS; lane < STEP; lane += PARTS)
+            part[k] += lanes[lane];
+    }
+}
+
+WF_SPECIALIZED int32_t greatest_lane(vi64 v)
+{
+    int32_t greatest = INT32_MIN;
+    for (int k = 0; k < 2 * WF_DOUBLES; k++)
+        greatest = ((vi32)v)[k] > greatest ? ((vi32)v)[k] : greatest;
+    return greatest;
+}
+
+/* If the exponents of the nonzero terms differ by at most WIDEST_SPREAD, any sum of 2^PART_BITS of
+ * them is a multiple of the least term's last place, and below 2^53 of those: nothing rounds. */
+WF_SPECIALIZED wf_block_sum add_close(bool absolute, const float *x, int64_t n)
+{
+    const vi64 magnitude = v_splat_bits(4, INT32_MAX), sign = ~magnitude;
+    vf64 sums[CHAINS] = {{0}};
+    vi64 largest = {0};
+    vi64 least = {0}; /* 2^31 less the magnitude, which is negative for a zero */
+    for (int64_t i = 0; i < n; i += STEP) {
+        v_prefetch(x + i, WF_PREFETCH_BYTES, STEP * sizeof *x);
+        WF_UNROLLED
+        for (int c = 0; c < CHAINS; c++) {
+            const float *at = x + i + c * WF_DOUBLES;
+            sums[c] += absolute ? v_abs(v_widen(WF_F32, at)) : v_widen(WF_F32, at);
+            if (c % 2)
+                continue;
+            const vi64 size = v_load(at) & magnitude;
+            largest = v_max(4, largest, size);
+            least = v_max(4, least, (vi64)((vu32)sign - (vu32)size));
+        }
+    }
+    const int top = greatest_lane(largest) >> FLOAT_FRACTION_BITS;
+    const int bottom = (int)(((INT64_C(1) << 31) - greatest_lane(least)) >> FLOAT_FRACTION_BITS);
+    wf_block_sum b = {.held = top < NOT_FINITE && top - bottom <= WIDEST_SPREAD};
+    gather_parts(b.part, sums);
+    return b;
+}
+
+wf_block_sum WF_KERNEL(add_close_floats)(const wf_terms *block)
+{
+    return block->absolute ? add_close(true, block->x, block->n)
+                           : add_close(false, block->x, block->n);
+}
+
+/* Squares of floats are exact, and never underflow or cancel, so each of the additions that a term
+ * goes through costs at most 2^-53 of the block's sum. That is ample for a single-precision result.
+ */
+wf_block_sum WF_KERNEL(add_float_squares)(const wf_terms *block)
+{
+    const float *x = block->x;
+    vf64 sums[CHAINS] = {{0}};
+    for (int64_t i = 0, n = block->n; i < n; i += STEP) {
+        v_prefetch(x + i, WF_PREFETCH_BYTES, STEP * sizeof *x);
+        WF_UNROLLED
+        for (int c = 0; c < CHAINS; c++) {
+            const vf64 v = v_widen(WF_F32, x + i + c * WF_DOUBLES);
+            sums[c] = (vf64)v_plain_multiply_add(WF_F64, (vi64)v, (vi64)v, (vi64)sums[c]);
+        }
+    }
+    const double sum = v_add_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    return (wf_block_sum){{sum}, sum * WF_EPSILON * (1 << CHAIN_BITS), wf_is_finite(sum)};
+}
