@@ -83,10 +83,21 @@ typedef struct wf_gpu_ops {
     size_t workspace_bytes;
 } wf_gpu_ops;
 
+/* A plain sum of the contiguous terms x, |x| or x * y, all floats or all doubles. */
+typedef struct wf_short_sum {
+    const void *x, *y;
+    void *out;
+    int64_t n;
+    wf_type type, out_type;
+    bool absolute, fast;
+} wf_short_sum;
+
 typedef struct wf_backend_ops {
     const char *name;
     /* Every array is within the backend's reach. The work may only be queued on return. */
     wf_status (*run)(wf_session *session, const wf_problem *problem);
+    /* Optional. Writes what `run` would, or returns false and leaves the sum to it. */
+    bool (*try_short_sum)(wf_session *session, const wf_short_sum *sum);
     void (*describe)(const wf_session *session, wf_info *info);
     const wf_gpu_ops *gpu;
 } wf_backend_ops;

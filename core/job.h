@@ -64,6 +64,9 @@ wf_status wf_plan_partials(wf_job *job, const wf_reduce_desc *desc, unsigned fla
 /* Finds where the arrays live and picks the backend. If the job uses a GPU, it is left selected. */
 wf_status wf_route(wf_context *ctx, wf_job *job);
 
+/* Why a job runs on the CPU, if no GPU has failed it. */
+const char *wf_reason_for_cpu(const wf_context *ctx);
+
 /* Replaces a pointer to the initial value by the value. */
 wf_status wf_fetch_initial(wf_context *ctx, wf_problem *p, bool on_gpu);
 

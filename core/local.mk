@@ -46,5 +46,7 @@ libwarpfold_la_SOURCES += \
 	core/share_results.c \
 	core/share_scan.c \
 	core/share_ticket.h \
+	core/shortcut.c \
+	core/shortcut.h \
 	core/stage.c \
 	core/typed.c

@@ -60,20 +60,24 @@ static void choose(wf_context *ctx, wf_job *job, const wf_backend_ops *backend, 
     ctx->last_reason = reason;
 }
 
+const char *wf_reason_for_cpu(const wf_context *ctx)
+{
+    return ctx->backend == WF_BACKEND_CPU ? "the cpu backend was asked for"
+                                          : "the data is in host memory";
+}
+
 static void choose_by_setting(wf_context *ctx, wf_job *job, const survey *s)
 {
     /* An empty input says little about where the caller works, so its output speaks too. */
     const bool on_gpu =
         s->place[WF_SLOT_X].space >= WF_SPACE_MANAGED ||
         (!(s->touched & 1u << WF_SLOT_X) && s->place[WF_SLOT_OUT].space >= WF_SPACE_MANAGED);
-    if (ctx->backend == WF_BACKEND_CPU)
-        choose(ctx, job, &wf_cpu_backend, "the cpu backend was asked for");
-    else if (ctx->backend == WF_BACKEND_CUDA)
+    if (ctx->backend == WF_BACKEND_CUDA)
         choose(ctx, job, &wf_cuda_backend, "the cuda backend was asked for");
-    else if (on_gpu)
+    else if (on_gpu && ctx->backend != WF_BACKEND_CPU)
         choose(ctx, job, &wf_cuda_backend, "the data is in GPU memory");
     else
-        choose(ctx, job, &wf_cpu_backend, "the data is in host memory");
+        choose(ctx, job, &wf_cpu_backend, wf_reason_for_cpu(ctx));
 }
 
 static bool reaches(const wf_backend_ops *backend, const wf_place *place)

@@ -1,6 +1,7 @@
 /* The CPU backend's table, and its choice of instruction set. */
 #include "backends/cpu/fold.h"
 #include "backends/cpu/team.h"
+#include "core/fpenv.h"
 
 #ifdef __x86_64__
 
@@ -39,6 +40,24 @@ static wf_status run(wf_session *session, const wf_problem *problem)
     return status;
 }
 
+static bool try_short_sum(wf_session *session, const wf_short_sum *s)
+{
+    if (wf_team_size(session, s->n + 1) > 1)
+        return false;
+    const wf_fpenv caller = wf_fpenv_enter();
+    wf_sum sum = {.fast = s->fast, .single = s->out_type == WF_F32};
+    double result;
+    kernels_for(session->isa)->sum(&sum, &(wf_terms){s->x, s->y, s->n, s->type, s->absolute});
+    if (s->fast && wf_is_finite(sum.ball.error))
+        sum.ball.error = 0;
+    const bool decided = !sum.nan && wf_ball_round(sum.ball, s->out_type, &result);
+    if (decided)
+        wf_store_float(s->out, s->out_type, result);
+    wf_fpenv_leave(&caller);
+    session->last_team = 1;
+    return decided;
+}
+
 static void describe(const wf_session *session, wf_info *info)
 {
     info->cpu_isas = BUILT_IN;
@@ -47,4 +66,5 @@ static void describe(const wf_session *session, wf_info *info)
     info->cpu_last_team = session->last_team;
 }
 
-const wf_backend_ops wf_cpu_backend = {.name = "cpu", .run = run, .describe = describe};
+const wf_backend_ops wf_cpu_backend = {
+    .name = "cpu", .run = run, .try_short_sum = try_short_sum, .describe = describe};
