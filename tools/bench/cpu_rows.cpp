@@ -9,11 +9,11 @@ namespace {
 constexpr size_t in_cache = size_t(256) << 10; /* bytes */
 
 /* Checked against an accumulator, which shares no arithmetic with the kernels. */
-row sum_row(const std::string &name, wf_op op, wf_type type, size_t n, unsigned flags = 0)
+row sum_row(const std::string &name, wf_op op, wf_type type, size_t n, bool fast = false)
 {
-    row r = flat_row(name, op, type, n, flags);
+    row r = flat_row(name, op, type, n);
     r.reference = accumulator_loop(op, type, n);
-    r.plain_sum = flags & WF_FAST;
+    r.fast = fast;
     return r;
 }
 
@@ -56,11 +56,11 @@ void run_one_core(cpu &m, wf_type type)
     const size_t n = in_cache / size_of(type);
     m.run(against(on_one_core(sum_row("1 core 256k: sum", WF_SUM, type, n)), "plain loop",
                   serial_sum(type, n), 2.5));
-    m.run(against_openblas(
-        on_one_core(sum_row("1 core 256k: fast asum", WF_ASUM, type, n, WF_FAST)), WF_ASUM, 1.0));
+    m.run(against_openblas(on_one_core(sum_row("1 core 256k: fast asum", WF_ASUM, type, n, true)),
+                           WF_ASUM, 1.0));
     /* The two vectors together fill the 256 KiB. */
-    m.run(against_openblas(
-        on_one_core(sum_row("1 core 256k: fast dot", WF_DOT, type, n / 2, WF_FAST)), WF_DOT, 1.0));
+    m.run(against_openblas(on_one_core(sum_row("1 core 256k: fast dot", WF_DOT, type, n / 2, true)),
+                           WF_DOT, 1.0));
 
     constexpr double allowed = 100e-9;
     row r = on_one_core(sum_row("1 core: sum of 16", WF_SUM, type, 16));

@@ -157,6 +157,7 @@ void machine::measure(row &r, figures &f)
     f.peer_bytes = r.peer_bytes != 0 ? r.peer_bytes : f.bytes;
     f.target = r.target;
     f.bandwidth = r.one_core || r.host_input ? 0 : bandwidth;
+    require(wf_context_set_flags(ctx, r.fast ? WF_FAST : 0));
     prepare(r);
     const arrays a = place(r);
 
@@ -209,8 +210,8 @@ std::string machine::check(const row &r, const arrays &a)
         return "";
     /* The bound of a pairwise sum of blocks of 128, for terms that average less than 1. */
     const double epsilon = r.out.type == WF_F32 ? 0x1p-24 : 0x1p-53, n = double(r.x.n);
-    if (r.plain_sum && std::abs(value_at(got, r.out.type, 0) - value_at(expected, r.out.type, 0)) <=
-                           (128 + std::log2(n)) * epsilon * n)
+    if (r.fast && std::abs(value_at(got, r.out.type, 0) - value_at(expected, r.out.type, 0)) <=
+                      (128 + std::log2(n)) * epsilon * n)
         return "";
     while (left[at] == right[at])
         at++;

@@ -51,9 +51,9 @@ struct row {
     bool same_result = true;          /* the peer should come close to our last output */
     bool accumulator = false;         /* out is a wf_accumulator */
     bool one_core = false;
-    bool brief = false;     /* takes a quarter of the usual time */
-    bool plain_sum = false; /* ours may round as it goes, so it is checked to a tolerance */
-    double pause = 0;       /* seconds before each sample, for another thread pool to go to sleep */
+    bool brief = false; /* takes a quarter of the usual time */
+    bool fast = false;  /* runs under WF_FAST, and so is checked to a tolerance */
+    double pause = 0;   /* seconds before each sample, for another thread pool to go to sleep */
     bool host_input = false, host_result = false; /* on the GPU: pinned x; a pageable out */
     std::string absent;                           /* why the row cannot be measured */
 

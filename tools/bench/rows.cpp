@@ -24,9 +24,13 @@ wf_reduce_desc describe(wf_op op, wf_type type, int rank, const size_t *shape, c
 }
 
 template <typename T>
-wf_status sum_as(wf_context *ctx, const arrays &a, size_t n)
+wf_status typed_call(wf_context *ctx, wf_op op, const arrays &a, size_t n)
 {
-    return wf_sum(ctx, static_cast<const T *>(a.x), n, static_cast<T *>(a.out));
+    const T *x = static_cast<const T *>(a.x), *y = static_cast<const T *>(a.y);
+    T *out = static_cast<T *>(a.out);
+    return op == WF_SUM    ? wf_sum(ctx, x, n, out)
+           : op == WF_ASUM ? wf_asum(ctx, x, n, out)
+                           : wf_dot(ctx, x, y, n, out);
 }
 
 /* The same bytes, summed as one flat array. */
@@ -102,7 +106,7 @@ row fused_dots_row(machine &m, wf_type type, size_t n)
 
 } // namespace
 
-row flat_row(const std::string &name, wf_op op, wf_type type, size_t n, unsigned flags)
+row flat_row(const std::string &name, wf_op op, wf_type type, size_t n)
 {
     row r;
     r.name = name;
@@ -110,14 +114,14 @@ row flat_row(const std::string &name, wf_op op, wf_type type, size_t n, unsigned
     r.y = {type, op == WF_DOT ? n : 0};
     r.out = {op == WF_ARGMAX || type == WF_I32 ? WF_I64 : type, 1};
     r.ours = [=](wf_context *ctx, const arrays &a) {
-        wf_reduce_desc d = describe(op, type, 1, &n, a);
-        d.flags = flags;
+        const wf_reduce_desc d = describe(op, type, 1, &n, a);
         return wf_reduce(ctx, &d);
     };
-    /* Sums are also timed at sizes where the way in matters, so they take the usual one. */
-    if (op == WF_SUM && flags == 0 && (type == WF_F32 || type == WF_F64))
+    /* These are also timed at sizes where the way in matters, so they take the usual one. */
+    if ((op == WF_SUM || op == WF_ASUM || op == WF_DOT) && (type == WF_F32 || type == WF_F64))
         r.ours = [=](wf_context *ctx, const arrays &a) {
-            return type == WF_F32 ? sum_as<float>(ctx, a, n) : sum_as<double>(ctx, a, n);
+            return type == WF_F32 ? typed_call<float>(ctx, op, a, n)
+                                  : typed_call<double>(ctx, op, a, n);
         };
     return r;
 }

@@ -7,7 +7,7 @@
 namespace bench {
 
 /* One result from n contiguous elements. */
-row flat_row(const std::string &name, wf_op op, wf_type type, size_t n, unsigned flags = 0);
+row flat_row(const std::string &name, wf_op op, wf_type type, size_t n);
 
 /* An inclusive sum, out of place. Its bytes are those read and those written. */
 row scan_row(const std::string &name, wf_type type, size_t n);
