@@ -90,7 +90,7 @@ START_TEST(each_symbol_missing)
 START_TEST(gpu_older_than_the_kernels)
 {
     fake_cuda.capability = 35;
-    check_unusable("3.5");
+    check_unusable("no kernel image");
     wf_gpu_info info = {.size = sizeof info};
     SUCCEEDS(wf_get_gpu_info(0, &info));
     ck_assert_int_eq(info.usable, 0);

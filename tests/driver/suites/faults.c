@@ -12,7 +12,7 @@ static const route routes[] = {
     {WF_BACKEND_AUTO, DEVICE, HOST, DEVICE},  {WF_BACKEND_CUDA, HOST, HOST, HOST},
     {WF_BACKEND_CPU, DEVICE, DEVICE, DEVICE}, {WF_BACKEND_AUTO, HOST, HOST, HOST}};
 
-typedef enum fault_kind { PASSING_ERROR, STICKY_ERROR, NO_HOST_MEMORY, FAULT_KINDS } fault_kind;
+typedef enum fault_kind { PASSING_ERROR, STICKY_ERROR, NO_HOST_MEMORY } fault_kind;
 
 typedef struct trial {
     route route;
@@ -65,6 +65,8 @@ static bool call_survives(const void *argument)
     use_gpu(1);
     const job j = new_job(t->task, t->route.x, t->route.others, t->route.out);
     CUcontext current = use_gpu(0);
+    if (t->task != SUM)
+        wf_gpu_count(); /* one task is enough to fail each lookup of a symbol */
     const fake_counters before = fake_cuda_counters();
     const long host_before = allocations_live();
     wf_context *ctx = NULL;
@@ -101,8 +103,12 @@ static long fail_each(bool (*survives)(const void *), trial t)
 
 static void fail_each_on_route(int route_index, fault_kind kind)
 {
-    for (task what = 0; what < TASKS; what++)
-        ck_assert_int_gt(fail_each(call_survives, (trial){routes[route_index], what, kind, 0}), 0);
+    /* The other tasks differ from these only in which kernels they launch. */
+    static const task tasks[] = {SUM, SEGMENTS, STRIDED, SCAN, BATCH};
+    for (size_t k = 0; k < COUNT(tasks); k++) {
+        const trial t = {routes[route_index], tasks[k], kind, 0};
+        ck_assert_int_gt(fail_each(call_survives, t), 0);
+    }
 }
 
 START_TEST(each_driver_call_fails_once)

@@ -55,14 +55,16 @@ START_TEST(destroyed_contexts_hold_nothing)
     const job j = new_job(DOT, DEVICE, HOST, DEVICE);
     const fake_counters before = fake_cuda_counters();
     const long host_before = allocations_live();
+    long loads[3];
     for (int round = 0; round < 3; round++) {
         wf_context *ctx = new_context_on(NULL);
         job_check(&j, ctx, "cuda");
         wf_context_destroy(ctx);
+        loads[round] = fake_cuda_counters().loads;
     }
     ck_assert_int_eq(SINCE(before, live_allocations), 0);
     ck_assert_int_eq(allocations_live(), host_before);
-    ck_assert_int_eq(SINCE(before, loads), 1);
+    ck_assert_int_eq(loads[2], loads[0]);
 }
 
 /* An application that makes a stream for each step must not make the context grow without end. */

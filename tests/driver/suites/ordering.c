@@ -115,6 +115,21 @@ START_TEST(copy_free_and_destroy_come_after_queued_work)
     ck_assert(job_is_done(&j));
 }
 
+/* Each GPU has a legacy stream of its own, and both are the context's stream. */
+START_TEST(copy_between_gpus_comes_after_work_on_its_target)
+{
+    static const double zeros[LENGTH];
+    fake_cuda.gpus = 2;
+    use_gpu(0);
+    const void *source = place(DEVICE, zeros, sizeof zeros);
+    use_gpu(1);
+    const job j = new_job(SUM, DEVICE, DEVICE, DEVICE);
+    SUCCEEDS(job_run(&j, NULL));
+    SUCCEEDS(wf_copy(NULL, j.x, source, sizeof zeros));
+    SUCCEEDS(wf_wait(NULL));
+    ck_assert(job_is_done(&j));
+}
+
 static wf_status sum_onto(const job *j, const double *initial)
 {
     const size_t length = LENGTH;
@@ -148,6 +163,20 @@ START_TEST(bad_device_offsets_are_reported_by_the_wait)
     SUCCEEDS(job_run(&j, NULL));
     FAILS(wf_wait(NULL), WF_ERROR_ARGUMENT, "offset");
     SUCCEEDS(wf_wait(NULL));
+}
+
+START_TEST(deferred_error_outlives_many_changes_of_stream)
+{
+    use_gpu(0);
+    const job bad = new_job(SEGMENTS, DEVICE, DEVICE, DEVICE), j = new_job(SUM, DEVICE, HOST, HOST);
+    fake_cuda_copy_now(bad.offsets, &(int64_t){-1}, sizeof *bad.offsets);
+    SUCCEEDS(job_run(&bad, NULL));
+    for (int round = 0; round < 40; round++) {
+        SUCCEEDS(wf_context_set_stream(NULL, new_stream()));
+        SUCCEEDS(job_run(&j, NULL));
+    }
+    SUCCEEDS(wf_context_set_stream(NULL, NULL));
+    FAILS(wf_wait(NULL), WF_ERROR_ARGUMENT, "offset");
 }
 
 /* With _i, one context moves between the streams; otherwise each has its own. */
@@ -219,6 +248,8 @@ void add_ordering_tests(TCase *tests)
     tcase_add_loop_test(tests, copy_free_and_destroy_come_after_queued_work, 0, 4);
     tcase_add_loop_test(tests, initial_value_is_read_in_stream_order, HOST, DEVICE + 1);
     tcase_add_test(tests, bad_device_offsets_are_reported_by_the_wait);
+    tcase_add_test(tests, copy_between_gpus_comes_after_work_on_its_target);
+    tcase_add_test(tests, deferred_error_outlives_many_changes_of_stream);
     tcase_add_loop_test(tests, streams_share_no_scratch, 0, 2);
     tcase_add_loop_test(tests, eight_threads_on_one_stream_or_on_eight, 0, 2);
 }
