@@ -86,6 +86,12 @@ wf_status wf_copy(wf_context *ctx, void *to, const void *from, size_t bytes)
     }
     const wf_copy_2d copy = {to, from, bytes, bytes, bytes, 1};
     WF_TRY(wf_context_resolve(&ctx));
+    /* A default stream has a namesake on the target's GPU, whose work comes first too. */
+    if (source.space == WF_SPACE_DEVICE && target.space >= WF_SPACE_MANAGED &&
+        source.device != target.device) {
+        WF_TRY(select_to_wait(ctx, &target, "wf_copy"));
+        WF_TRY(gpu->sync(&ctx->session));
+    }
     WF_TRY(select_to_wait(ctx, source.space >= target.space ? &source : &target, "wf_copy"));
     WF_TRY(gpu->copy(&ctx->session, &copy));
     return gpu->sync(&ctx->session);
