@@ -105,7 +105,9 @@ class Warpfold:
         return lambda: self.require(call(*arguments))
 
 
-def check(m: Machine, warpfold: Warpfold, x: Any, axis: int, out: Any, peer_out: Any) -> None:
+def check(
+    m: Machine, warpfold: Warpfold, x: Any, axis: int, out: Any, peer_out: Any
+) -> None:
     if not m.module.allclose(out, peer_out, rtol=0, atol=1e-13 * x.shape[axis]):
         raise RuntimeError("the results are far from the peer's")
     for i in {0, len(out) // 2, len(out) - 1}:
@@ -117,7 +119,9 @@ def check(m: Machine, warpfold: Warpfold, x: Any, axis: int, out: Any, peer_out:
             warpfold.sum(m.address(copy), (1, len(copy)), 1, m.address(total))()
             expected = float(total[0])
         if float(out[i]) != expected:
-            raise RuntimeError(f"out[{i}] is {float(out[i]).hex()}, not {expected.hex()}")
+            raise RuntimeError(
+                f"out[{i}] is {float(out[i]).hex()}, not {expected.hex()}"
+            )
 
 
 def measure(m: Machine, warpfold: Warpfold, x: Any, axis: int) -> dict[str, float]:
@@ -128,8 +132,14 @@ def measure(m: Machine, warpfold: Warpfold, x: Any, axis: int) -> dict[str, floa
     for _ in range(m.runs):
         for name, work in sides.items():
             # A peer that trails another tenfold cannot become the better one.
-            leader = min((min(s) for n, s in samples.items() if s and n != "ours"), default=0)
-            if name == "ours" or len(samples[name]) < 1 or samples[name][0] <= 10 * leader:
+            leader = min(
+                (min(s) for n, s in samples.items() if s and n != "ours"), default=0
+            )
+            if (
+                name == "ours"
+                or len(samples[name]) < 1
+                or samples[name][0] <= 10 * leader
+            ):
                 samples[name].append(m.seconds(work))
     warpfold.require(warpfold.library.wf_wait(None))
     check(m, warpfold, x, axis, out, peer_out)
@@ -162,7 +172,9 @@ def run(m: Machine, warpfold: Warpfold) -> bool:
         )
     if len(ratios) < len(SHAPES):
         return False
-    print(f"{'geometric mean':51} {verdict(statistics.geometric_mean(ratios), m.mean_target)}")
+    print(
+        f"{'geometric mean':51} {verdict(statistics.geometric_mean(ratios), m.mean_target)}"
+    )
     return True
 
 
@@ -180,7 +192,11 @@ def main() -> int:
     for name in [arguments.machine] if arguments.machine else machines:
         try:
             machine = machines[name]()
-        except (ImportError, RuntimeError, AssertionError) as error:  # PyTorch asserts it has CUDA
+        except (
+            ImportError,
+            RuntimeError,
+            AssertionError,
+        ) as error:  # PyTorch asserts it has CUDA
             print(f"\n{name} axes not measured: {error}")
             continue
         right &= run(machine, warpfold)

@@ -17,11 +17,15 @@ row against_cub(row r, peer_call peer, double target, const char *name = "CUB")
     return against(r, name, std::move(peer), target);
 }
 
-/* Beside CUB's sum of the same data, which gives another result. */
+/* Beside CUB's sum of the same data, which gives another result. That goes past our own output,
+ * which may be an accumulator that our next call reads. */
 row against_cub_sum(row r, double target)
 {
     r.same_result = false;
-    return against_cub(r, cub_reduce(WF_SUM, r.x.type, n), target, "CUB sum");
+    const auto sum = [cub = cub_reduce(WF_SUM, r.x.type, n)](const arrays &a) {
+        cub({a.x, a.y, static_cast<wf_accumulator *>(a.out) + 1});
+    };
+    return against_cub(r, sum, target, "CUB sum");
 }
 
 row sum_of(const std::string &name, wf_type type, data contents)

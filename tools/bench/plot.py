@@ -16,11 +16,21 @@ def draw(axes: Any, machine: str, rows: list[Row]) -> None:
         if not line:
             continue
         sizes = [int(row["bytes"]) for row in line]
-        for column, name, style in (("gbs", "Warpfold", "o-"), ("peer_gbs", line[0]["peer"], "--")):
+        for column, name, style in (
+            ("gbs", "Warpfold", "o-"),
+            ("peer_gbs", line[0]["peer"], "--"),
+        ):
             rates = [float(row[column]) for row in line]
-            axes.plot(sizes, rates, style, color=colour, markersize=4, label=f"{name}, {kind}")
+            axes.plot(
+                sizes, rates, style, color=colour, markersize=4, label=f"{name}, {kind}"
+            )
     axes.set_xscale("log", base=2)
-    axes.set(title=f"Sum on the {machine.upper()}", xlabel="bytes", ylabel="GB/s", ylim=(0, None))
+    axes.set(
+        title=f"Sum on the {machine.upper()}",
+        xlabel="bytes",
+        ylabel="GB/s",
+        ylim=(0, None),
+    )
     axes.grid(alpha=0.3)
     axes.legend()
 
@@ -34,7 +44,9 @@ def main() -> None:
         lines = arguments.csv.read_text().splitlines()
     except OSError as error:
         parser.error(str(error))
-    rows = [row for row in csv.DictReader(lines) if row.get("row", "").startswith("sweep")]
+    rows = [
+        row for row in csv.DictReader(lines) if row.get("row", "").startswith("sweep")
+    ]
     if not rows:
         parser.error(f"{arguments.csv} holds no sweep rows")
     if arguments.svg.suffix != ".svg":
@@ -44,7 +56,11 @@ def main() -> None:
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "warpfold"})
     machines = sorted({row["machine"] for row in rows}, reverse=True)
     figure, panels = pyplot.subplots(
-        1, len(machines), figsize=(5 * len(machines), 3.6), squeeze=False, layout="constrained"
+        1,
+        len(machines),
+        figsize=(5 * len(machines), 3.6),
+        squeeze=False,
+        layout="constrained",
     )
     for machine, axes in zip(machines, panels[0], strict=True):
         draw(axes, machine, [row for row in rows if row["machine"] == machine])
