@@ -73,6 +73,8 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
+## LLVM's OpenMP runtime would overwrite the floating-point modes that a test gives the workers.
+AM_TESTS_ENVIRONMENT += export KMP_INHERIT_FP_CONTROL=false;
 
 .PHONY: check-programs
 check-programs: all
