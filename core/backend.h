@@ -19,6 +19,7 @@ typedef struct wf_session {
 
     int last_team;
     bool took_exact_pass;
+    bool bad_offsets;          /* met by a queued call, and not yet reported by a wait */
     struct wf_cuda_lane *cuda; /* the CUDA backend's own; made on first use */
 } wf_session;
 

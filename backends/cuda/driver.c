@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,7 +10,9 @@
 
 wf_driver wf_cu;
 
-static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool settled; /* wf_cu and flaw will not change again */
+static bool may_recover;
 static char flaw[WF_MESSAGE_BYTES - sizeof UNAVAILABLE]; /* empty if every call was found */
 
 static const char *const stub = "libcuda.so.1 is the toolkit's stub, not a driver";
@@ -24,6 +27,8 @@ static void find(PFN_cuGetProcAddress_v12000 get, const char *name, int version,
 {
     void *address = NULL;
     const CUresult result = get(name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
+    may_recover |= result != CUDA_SUCCESS && result != CUDA_ERROR_STUB_LIBRARY &&
+                   result != CUDA_ERROR_INVALID_VALUE; /* a version beyond the driver's */
     if (result == CUDA_SUCCESS && address)
         assign(function, address);
     else if (!*flaw && result == CUDA_ERROR_STUB_LIBRARY)
@@ -33,7 +38,7 @@ static void find(PFN_cuGetProcAddress_v12000 get, const char *name, int version,
 }
 
 /* The driver is never closed: it has threads and exit handlers of its own. */
-static void open_once(void)
+static void open_driver(void)
 {
     PFN_cuGetProcAddress_v12000 get;
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -54,7 +59,16 @@ static void open_once(void)
 
 bool wf_driver_open(void)
 {
-    pthread_once(&once, open_once);
+    if (!atomic_load(&settled)) {
+        pthread_mutex_lock(&lock);
+        if (!atomic_load(&settled)) {
+            *flaw = '\0';
+            may_recover = false;
+            open_driver();
+            atomic_store(&settled, !may_recover);
+        }
+        pthread_mutex_unlock(&lock);
+    }
     return wf_cu.PointerGetAttributes;
 }
 
@@ -113,6 +127,19 @@ wf_status wf_driver_fail(const char *call, CUresult result)
     }
     return WF_FAIL(status_of(result), "%s failed with %s (%d): %s", call, name ? name : "an error",
                    (int)result, text ? text : "the driver gives no description");
+}
+
+CUstreamCaptureMode wf_driver_relax(void)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    wf_cu.ThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+void wf_driver_restore(CUstreamCaptureMode mode)
+{
+    if (mode != CU_STREAM_CAPTURE_MODE_RELAXED) /* or else nothing was changed */
+        wf_cu.ThreadExchangeStreamCaptureMode(&mode);
 }
 
 wf_status wf_driver_pop(wf_status status)

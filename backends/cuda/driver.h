@@ -54,6 +54,11 @@ static inline wf_status wf_driver_check(const char *call, CUresult result)
 
 #define WF_CU(name, ...) wf_driver_check("cu" #name, wf_cu.name(__VA_ARGS__))
 
+/* Allocating, freeing and waiting would break a capture that any thread has under way on another
+ * stream, unless they come between these two. */
+CUstreamCaptureMode wf_driver_relax(void);
+void wf_driver_restore(CUstreamCaptureMode mode);
+
 /* Undoes a push. Returns `status`, or the pop's own failure if that is the first. */
 wf_status wf_driver_pop(wf_status status);
 

@@ -91,6 +91,22 @@ static wf_status device_of(CUcontext context, int *device)
     return wf_driver_pop(WF_CU(CtxGetDevice, device));
 }
 
+/* A context that was reset may no longer say its GPU, so the thread's last answer stands in. */
+static wf_status current_device(CUcontext current, int *device)
+{
+    static _Thread_local CUcontext known;
+    static _Thread_local int known_device;
+    const CUresult result = wf_cu.CtxGetDevice(device);
+    if (result == CUDA_SUCCESS) {
+        known = current;
+        known_device = *device;
+    } else if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED && current == known) {
+        *device = known_device;
+        return WF_OK;
+    }
+    return wf_driver_check("cuCtxGetDevice", result);
+}
+
 wf_status wf_gpus_choose(const wf_session *session, const wf_place *near, CUcontext *context,
                          int *device)
 {
@@ -109,7 +125,7 @@ wf_status wf_gpus_choose(const wf_session *session, const wf_place *near, CUcont
     WF_TRY(WF_CU(CtxGetCurrent, context));
     if (*context) {
         unsigned long long id;
-        WF_TRY(WF_CU(CtxGetDevice, device));
+        WF_TRY(current_device(*context, device));
         if (wanted < 0 || wanted == *device) {
             const CUresult alive = wf_cu.CtxGetId(*context, &id);
             if (alive != CUDA_ERROR_CONTEXT_IS_DESTROYED && alive != CUDA_ERROR_INVALID_CONTEXT)

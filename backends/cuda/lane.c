@@ -17,6 +17,15 @@ static CUresult buffer_id(const void *at, unsigned long long *id)
     return wf_cu.PointerGetAttributes(1, &attribute, &answer, (CUdeviceptr)at);
 }
 
+/* Gives the buffer's address, or NULL if it is gone. */
+static wf_status find_buffer(const wf_buffer *buffer, void **at)
+{
+    unsigned long long id = 0;
+    const CUresult result = buffer->at ? buffer_id(buffer->at, &id) : CUDA_SUCCESS;
+    *at = result == CUDA_SUCCESS && id == buffer->id ? buffer->at : NULL;
+    return wf_driver_check("cuPointerGetAttributes", result);
+}
+
 static bool is_there(const wf_buffer *buffer)
 {
     unsigned long long id;
@@ -30,13 +39,6 @@ static CUresult free_buffer(wf_buffer *buffer, wf_buffer_use use)
     if (!at)
         return CUDA_SUCCESS;
     return use == WF_BUFFER_SCRATCH ? wf_cu.MemFree((CUdeviceptr)at) : wf_cu.MemFreeHost(at);
-}
-
-/* Allocating and freeing would otherwise break a capture that any thread has under way. */
-static CUstreamCaptureMode exchange_capture_mode(CUstreamCaptureMode mode)
-{
-    wf_cu.ThreadExchangeStreamCaptureMode(&mode);
-    return mode;
 }
 
 wf_status wf_lane_clear_scratch(const wf_cuda_lane *lane, void *scratch)
@@ -68,27 +70,32 @@ wf_status wf_lane_reserve(wf_cuda_lane *lane, wf_buffer_use use, size_t bytes)
 {
     if (lane->buffer[use].bytes >= bytes)
         return WF_OK;
-    const CUstreamCaptureMode mode = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+    const CUstreamCaptureMode mode = wf_driver_relax();
     const wf_status status = allocate(lane, use, bytes);
     if (status != WF_OK)
         free_buffer(&lane->buffer[use], use);
-    exchange_capture_mode(mode);
+    wf_driver_restore(mode);
     return status;
 }
 
 /* Its stream may be gone, so the wait is for the whole context. */
-static void destroy(wf_cuda_lane *lane)
+static void destroy(wf_session *session, wf_cuda_lane *lane)
 {
+    const wf_notes *notes = lane->buffer[WF_BUFFER_NOTES].at;
     bool alive = false;
     for (int use = 0; use < WF_BUFFERS; use++)
         alive |= is_there(&lane->buffer[use]);
     if (alive && wf_cu.CtxPushCurrent(lane->context) == CUDA_SUCCESS) {
-        const CUstreamCaptureMode mode = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+        const CUstreamCaptureMode mode = wf_driver_relax();
         if (lane->busy)
             wf_cu.CtxSynchronize();
+        if (notes) {
+            session->bad_offsets |= notes->bad_offsets[true];
+            session->took_exact_pass |= notes->took_exact_pass;
+        }
         for (int use = 0; use < WF_BUFFERS; use++)
             free_buffer(&lane->buffer[use], (wf_buffer_use)use);
-        exchange_capture_mode(mode);
+        wf_driver_restore(mode);
         wf_driver_pop(WF_ERROR_CUDA);
     }
     free(lane);
@@ -105,7 +112,7 @@ void wf_lane_release(wf_session *session, bool may_call_driver)
     }
     for (wf_cuda_lane *lane = session->cuda, *next; lane; lane = next) {
         next = lane->next;
-        destroy(lane);
+        destroy(session, lane);
     }
 }
 
@@ -150,7 +157,7 @@ static wf_status bring_forward(wf_session *session, const wf_cuda_lane *key)
         if (count >= MOST_LANES && !key->capturing) {
             wf_cuda_lane *evicted = *oldest;
             *oldest = evicted->next;
-            destroy(evicted);
+            destroy(session, evicted);
         }
     }
     lane->stream = key->stream;
@@ -188,37 +195,43 @@ wf_status wf_lane_select(wf_session *session, const wf_place *near, wf_site *sit
 static wf_status drain(wf_cuda_lane *lane)
 {
     WF_TRY(WF_CU(CtxPushCurrent, lane->context));
-    WF_TRY(wf_driver_pop(WF_CU(StreamSynchronize, lane->stream)));
+    const CUstreamCaptureMode mode = wf_driver_relax();
+    const wf_status status = WF_CU(StreamSynchronize, lane->stream);
+    wf_driver_restore(mode);
+    WF_TRY(wf_driver_pop(status));
     lane->busy = false;
     return WF_OK;
 }
 
-static wf_status read_notes(wf_session *session, wf_notes *notes, bool deferred)
+static bool read_notes(wf_session *session, wf_notes *notes, bool deferred)
 {
     const bool bad = notes->bad_offsets[deferred];
     session->took_exact_pass |= notes->took_exact_pass;
     notes->took_exact_pass = notes->bad_offsets[deferred] = 0;
-    return bad ? WF_FAIL(WF_ERROR_ARGUMENT,
-                         "the offsets on the GPU decrease, are negative or pass the axis's end")
-               : WF_OK;
+    return bad;
 }
 
 /* A default stream has a namesake in every context, where a batch may have queued work too. */
 static wf_status drain_all(wf_session *session, bool selected, bool deferred)
 {
-    wf_status status = WF_OK;
+    bool bad = false;
     for (wf_cuda_lane *lane = session->cuda; lane; lane = lane->next, selected = false) {
         const bool due = lane->busy && !lane->capturing && lane->stream == session->stream &&
                          wf_is_default_stream(lane->stream);
-        wf_notes *notes = selected ? lane->buffer[WF_BUFFER_NOTES].at : NULL;
+        void *notes = selected ? lane->buffer[WF_BUFFER_NOTES].at : NULL;
         if (!selected && (due || deferred))
-            notes = notes_of(lane);
+            WF_TRY(find_buffer(&lane->buffer[WF_BUFFER_NOTES], &notes));
         if (selected ? !lane->capturing : due && notes)
             WF_TRY(drain(lane));
-        if (notes && read_notes(session, notes, deferred) != WF_OK)
-            status = WF_ERROR_ARGUMENT;
+        bad |= notes && read_notes(session, notes, deferred);
     }
-    return status;
+    if (deferred) {
+        bad |= session->bad_offsets;
+        session->bad_offsets = false;
+    }
+    return bad ? WF_FAIL(WF_ERROR_ARGUMENT,
+                         "the offsets on the GPU decrease, are negative or pass the axis's end")
+               : WF_OK;
 }
 
 wf_status wf_lane_sync(wf_session *session)

@@ -59,11 +59,13 @@ wf_status wf_cuda_alloc(wf_session *session, size_t bytes, void **out)
 {
     CUdeviceptr at = 0;
     WF_TRY(WF_CU(CtxPushCurrent, session->cuda->context));
+    const CUstreamCaptureMode mode = wf_driver_relax();
     const wf_status status = wf_driver_pop(WF_CU(MemAlloc, &at, bytes));
     if (status == WF_OK)
         *out = (void *)at; /* NOLINT(performance-no-int-to-ptr) */
     else if (at)
         wf_cu.MemFree(at);
+    wf_driver_restore(mode);
     return status;
 }
 
@@ -71,7 +73,10 @@ wf_status wf_cuda_free(wf_session *session, void *memory)
 {
     WF_TRY(wf_lane_sync(session));
     WF_TRY(WF_CU(CtxPushCurrent, session->cuda->context));
-    return wf_driver_pop(WF_CU(MemFree, (CUdeviceptr)memory));
+    const CUstreamCaptureMode mode = wf_driver_relax();
+    const wf_status status = WF_CU(MemFree, (CUdeviceptr)memory);
+    wf_driver_restore(mode);
+    return wf_driver_pop(status);
 }
 
 static wf_status queue_copy(const wf_copy_2d *c, CUstream stream)
