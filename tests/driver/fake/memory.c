@@ -75,6 +75,7 @@ static CUresult create(memory_kind kind, CUcontext context, size_t bytes, CUdevi
         munmap(mapping, mapped);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
+    madvise(first, open, MADV_HUGEPAGE); /* a hint: filling is mostly page faults */
     memory_expose(true);
     memset(first, EMU_GARBAGE, open);
     memory_expose(false);

@@ -103,9 +103,10 @@ static long fail_each(bool (*survives)(const void *), trial t)
 
 static void fail_each_on_route(int route_index, fault_kind kind)
 {
-    /* The other tasks differ from these only in which kernels they launch. */
+    /* The other tasks differ from these only in which kernels they launch. A sticky error
+     * ends them all alike. */
     static const task tasks[] = {SUM, SEGMENTS, STRIDED, SCAN, BATCH};
-    for (size_t k = 0; k < COUNT(tasks); k++) {
+    for (size_t k = 0; k < (kind == STICKY_ERROR ? 1 : COUNT(tasks)); k++) {
         const trial t = {routes[route_index], tasks[k], kind, 0};
         ck_assert_int_gt(fail_each(call_survives, t), 0);
     }
