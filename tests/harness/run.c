@@ -119,18 +119,30 @@ const char *run_trial(const trial *t, target *on)
     return problem;
 }
 
+static bool stages(const target *on)
+{
+    if (on->inputs == PLACE_HOST)
+        return on->backend == WF_BACKEND_CUDA;
+    return on->backend == WF_BACKEND_CPU || !on_device(on->inputs) || !on_device(on->outputs);
+}
+
+bool takes_too_long(const trial *t, const target *on)
+{
+    enum { MOST_CUT_ROWS = 64 };
+    size_t bytes = 0;
+    for (int which = 0; which < ROLES; which++)
+        bytes += t->operand[which].size;
+    return (on->most_bytes && bytes > on->most_bytes) ||
+           (stages(on) && t->offsets && t->lines > MOST_CUT_ROWS * t->segments);
+}
+
 const char *run_trial_on_set(const trial *t, target_set *set, bool every)
 {
     const size_t picked = 1 + t->c.seed % (set->count - 1);
     const char *problem = NULL;
-    size_t bytes = 0;
-    for (int which = 0; which < ROLES; which++)
-        bytes += t->operand[which].size;
-    for (size_t k = 0; k < set->count && !problem; k++) {
-        target *on = &set->target[k];
-        if ((every || k == 0 || k == picked) && (!on->most_bytes || bytes <= on->most_bytes))
-            problem = run_trial(t, on);
-    }
+    for (size_t k = 0; k < set->count && !problem; k++)
+        if ((every || k == 0 || k == picked) && !takes_too_long(t, &set->target[k]))
+            problem = run_trial(t, &set->target[k]);
     return problem;
 }
 

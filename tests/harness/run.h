@@ -31,6 +31,9 @@ void run_abandon(run *r);
 /* Begin, call and end, and a check of which backend ran. */
 const char *run_trial(const trial *t, target *on);
 
+/* Staging visits the GPU for each chunk, and for each row that is cut into segments. */
+bool takes_too_long(const trial *t, const target *on);
+
 /* Runs on each target of the set; or, unless `every`, on the first and on one that the seed picks.
  */
 const char *run_trial_on_set(const trial *t, target_set *set, bool every);

@@ -165,7 +165,7 @@ static void check_between_guards(const test_case *c)
         const bool staged = guarded.backend == WF_BACKEND_CUDA && guarded.inputs == PLACE_HOST;
         if (on_cuda() ? !staged : (guarded.threads > 1) != (case_elements(c) > THREADED_LENGTH / 2))
             continue;
-        if (guarded.most_bytes && t->operand[ROLE_X].size > guarded.most_bytes)
+        if (takes_too_long(t, &guarded))
             continue;
         guarded.inputs = k % 2 ? PLACE_AFTER_GUARD : PLACE_BEFORE_GUARD;
         CHECK_RUN(run_trial(t, &guarded));

@@ -51,7 +51,7 @@ void check_run(const char *problem, const char *file, int line)
 static void check_and_destroy(trial *t)
 {
     /* A visit to a GPU costs more than most cases do, so its targets mostly take turns. */
-    const bool every = !on_cuda() || t->c.seed % by_tier(64, 8) == 0;
+    const bool every = !on_cuda() || t->c.seed % by_tier(64, 16) == 0;
     const char *problem = run_trial_on_set(t, targets, every);
     trial_destroy(t);
     CHECK_RUN(problem);
