@@ -9,6 +9,7 @@ check_PROGRAMS += $(fortran_tests) examples/ocean
 TESTS += $(fortran_tests) tests/fortran/programs.sh
 check_LTLIBRARIES += tests/fortran/libtap.la
 CLEANFILES += tap.mod
+AM_TESTS_ENVIRONMENT += export FORTRAN_COMPILER='$(FC) $(OPENMP_FCFLAGS)' MPIFC='$(MPIFC)';
 
 tests_fortran_libtap_la_SOURCES = tests/fortran/tap.f90 tests/fortran/same.c
 tests_fortran_libtap_la_CFLAGS = $(AM_CFLAGS) $(FORTRAN_BINDING_CFLAGS)
@@ -28,7 +29,8 @@ examples/ocean.$(OBJEXT) tests/fortran/tap.lo: $(fortran_module)
 $(addsuffix .$(OBJEXT),$(fortran_tests)): tests/fortran/tap.lo $(fortran_test_includes)
 
 ## Checks join calls with .and., where a call that is dropped after a failure does no harm.
-tests/fortran/%: private AM_FCFLAGS += $(if $(filter -Wextra,$(FORTRAN_FLAGS)),-Wno-function-elimination)
+tests/fortran/%: private AM_FCFLAGS += \
+	$(if $(filter -Wextra,$(FORTRAN_FLAGS)),-Wno-function-elimination)
 
 if HAVE_MPI_F08
 check_SCRIPTS += tests/fortran/ranks
