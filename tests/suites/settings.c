@@ -219,14 +219,15 @@ START_TEST(allocations_follow_the_backend)
 {
     wf_context *ctx = context_with("WARPFOLD_BACKEND", on_cuda() ? "auto" : "cpu");
     void *first = NULL, *second = NULL, *memory = &first;
-    double back[COUNT(terms)];
+    double back[COUNT(terms)] = {0};
     CHECK_OK(wf_alloc(ctx, sizeof terms, &first));
     CHECK_OK(wf_alloc(ctx, sizeof terms, &second));
     ck_assert_uint_eq((uintptr_t)first % 64, 0);
     CHECK_OK(wf_copy(ctx, first, terms, sizeof terms));
     CHECK_OK(wf_copy(ctx, second, first, sizeof terms));
     CHECK_OK(wf_copy(ctx, back, second, sizeof terms));
-    ck_assert_mem_eq(back, terms, sizeof terms);
+    for (size_t k = 0; k < COUNT(terms); k++)
+        CHECK_BITS(back[k], terms[k]);
     CHECK_OK(sum_at(NULL, second));
     ck_assert_str_eq(wf_last_backend(NULL), on_cuda() ? "cuda" : "cpu");
 
