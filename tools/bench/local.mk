@@ -51,3 +51,10 @@ bench: tools/bench/warpfold-bench $(filter tools/bench/%,$(nvcc_programs))
 if HAVE_CUDA
 	$(if $(BENCH_ARGS),,if nvidia-smi -L >/dev/null 2>&1; then tools/bench/user_kernel; fi)
 endif
+
+## make bench-mpi [MPIRUN='mpirun -n 16']
+if HAVE_MPI
+.PHONY: bench-mpi
+bench-mpi: tools/bench/warpfold-bench-mpi
+	$(MPIRUN) tools/bench/warpfold-bench-mpi
+endif

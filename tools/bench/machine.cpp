@@ -10,7 +10,6 @@ namespace bench {
 
 namespace {
 
-constexpr double least_sample = 1e-3; /* seconds; shorter calls are timed in batches */
 constexpr size_t least_samples = 3, most_samples = 101;
 constexpr size_t page = 4096;
 
@@ -230,6 +229,9 @@ void machine::time(const row &r, const arrays &a, figures &f)
     } sides[] = {{as_peer(r.ours)}, {r.peer}};
 
     const double budget = r.brief ? seconds_a_row / 4 : seconds_a_row;
+    /* Shorter calls are timed in batches. One core needs no time to start or stop, and a short
+     * sample is seldom interrupted. */
+    const double least_sample = r.one_core ? 1e-4 : 1e-3;
     double spent = 0;
     for (size_t turn = 0; turn < most_samples && (turn < least_samples || spent < budget); turn++) {
         for (side &s : sides) {
