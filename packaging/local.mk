@@ -16,4 +16,4 @@ cmake_DATA = packaging/warpfold-config.cmake packaging/warpfold-config-version.c
 EXTRA_DIST += packaging/abi tests/install
 installcheck-local:
 	CC='$(CC)' CXX='$(filter-out no,$(CXX))' FC='$(filter-out no,$(FC))' NVCC='$(NVCC)' \
-		$(srcdir)/tests/install/run '$(libdir)' '$(bindir)'
+		MPIFC='$(MPIFC)' $(srcdir)/tests/install/run '$(libdir)' '$(bindir)'
