@@ -90,6 +90,7 @@ include packaging/local.mk
 include tools/local.mk
 include tools/bench/local.mk
 include examples/local.mk
+include docs/local.mk
 include tests/local.mk
 include tests/driver/local.mk
 include tests/gpu/local.mk
