@@ -1,8 +1,10 @@
 /* Warpfold: correctly rounded reductions and scans on CUDA and OpenMP.
  *
- * A floating-point result is the exact result, rounded once to nearest, ties to even. Every call
- * that takes a context accepts NULL for the calling thread's default one. No call aborts, exits or
- * prints unasked, and one that refuses its arguments writes nothing. */
+ * A floating-point result is the exact result, rounded once to nearest, ties to even, except that
+ * differences, compared lengths and WF_PROD follow the fixed formulas of docs/results.md. Every
+ * call that takes a context accepts NULL for the calling thread's default one. No call aborts,
+ * exits or prints unasked. One that refuses its arguments writes nothing, unless they are bad
+ * offsets that only a kernel has read. */
 #ifndef WARPFOLD_H
 #define WARPFOLD_H
 

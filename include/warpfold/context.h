@@ -22,25 +22,28 @@ typedef enum wf_backend {
 enum {
     WF_SKIP_NAN = 1, /* skip each position where an operand is NaN */
     WF_FAST = 2,     /* permit ordinary floating-point addition in sums and means */
-    WF_ASYNC = 4     /* on CUDA, queue a result bound for pinned host memory without waiting */
+    WF_ASYNC = 4     /* on CUDA, do not wait for a result bound for pinned or managed memory */
 };
 
 /* Makes a context, which the caller destroys. It reads the WARPFOLD_* variables now and does not
- * start CUDA. A bad value is reported by each call that would have used it. */
+ * start CUDA. A bad value that no setter has overridden fails each reduction, scan, wf_alloc and
+ * wf_get_info. */
 WF_API wf_status wf_context_create(wf_context **out);
 
-/* Waits for the context's queued work and frees it. NULL does nothing. */
+/* Frees the context. If it has queued work, this waits for the whole CUDA context and breaks any
+ * capture under way there, so call wf_wait first. NULL does nothing. */
 WF_API void wf_context_destroy(wf_context *ctx);
 
 /* Overrides WARPFOLD_BACKEND. A missing GPU is reported by the calls that need it. */
 WF_API wf_status wf_context_set_backend(wf_context *ctx, wf_backend backend);
 
 /* The GPU for wf_alloc and for host data. -1 restores the default: WARPFOLD_DEVICE, or else the
- * caller's current GPU. Device data is always reduced on the GPU that holds it. */
+ * caller's current GPU. Device data and a stream of the caller's each bring their own GPU. */
 WF_API wf_status wf_context_set_device(wf_context *ctx, int device);
 
 /* The cudaStream_t or CUstream for later calls; NULL is the legacy default stream. The caller owns
- * it. Work queued earlier stays on its own stream, and this call does not wait for it. */
+ * it. Work queued earlier stays on its own stream, and this call does not wait for it. Scratch is
+ * kept for 16 streams; using one more drops the oldest, with the wait of wf_context_destroy. */
 WF_API wf_status wf_context_set_stream(wf_context *ctx, void *stream);
 
 /* The most CPU threads that a call may use; 0 follows omp_get_max_threads(). */
@@ -49,7 +52,7 @@ WF_API wf_status wf_context_set_threads(wf_context *ctx, int threads);
 /* Replaces the flags that apply to every call on this context. */
 WF_API wf_status wf_context_set_flags(wf_context *ctx, unsigned flags);
 
-/* The size of a workspace that serves any call. */
+/* The size of a workspace that serves any call; 0 in a library built without CUDA. */
 WF_API wf_status wf_workspace_size(wf_context *ctx, size_t *bytes);
 
 /* Device memory, aligned to 16 bytes, for calls captured in a CUDA graph; NULL removes it. The

@@ -90,8 +90,8 @@ typedef enum wf_memory {
 } wf_memory;
 
 /* Element (i, j, ...) is at (char *)data + i * strides[0] + j * strides[1] + ... and is aligned to
- * its real type. Only x must give its type, rank and shape. On other views they may be left zero,
- * and are checked if they are not. */
+ * its real type. Only x must give its type, rank and shape, and it has 1 to WF_MAX_RANK (8)
+ * dimensions. On other views they may be left zero, and are checked if they are not. */
 typedef struct wf_view {
     const void *data;
     wf_type type;
@@ -143,7 +143,7 @@ typedef struct wf_reduce_desc {
 
     /* One value of the output's type, in host or device memory, that joins every result. If it
      * equals out.data, each result starts from what its own output element holds. For sums, dots,
-     * WF_PROD, WF_MIN, WF_MAX, WF_MAXABS and the bitwise operations. */
+     * WF_PROD, WF_MIN, WF_MAX, WF_MAXABS and the bitwise operations. It is not mapped. */
     const void *initial;
 
     size_t ddof; /* WF_VAR and WF_STD divide by the count less this */
@@ -156,14 +156,14 @@ typedef struct wf_reduce_desc {
     const wf_view *y_rest;
 } wf_reduce_desc;
 
-/* Reduces. Returns with the result in place if out is host memory. If it is device memory and the
- * CUDA backend can reach every operand, the call is queued on the context's stream instead.
+/* Reduces, and returns with the result in place. But on CUDA, if no array is in pageable memory and
+ * out is device memory (or WF_ASYNC is set), the call is only queued on the context's stream.
  * A contiguous output that overlaps a contiguous input is refused; other overlap is undefined. */
 WF_API wf_status wf_reduce(wf_context *ctx, const wf_reduce_desc *desc);
 
-/* Runs an array of reductions, all checked before the first starts, and waits once. Neighbouring
- * dots of contiguous vectors that share an operand read it once. No entry may read another's
- * output, except as its initial value. */
+/* Runs an array of reductions, all checked before the first starts, and waits once. Up to 32
+ * neighbouring dots of real, contiguous vectors that share an operand read it once. No entry may
+ * read another's output, except as its initial value. */
 WF_API wf_status wf_reduce_batch(wf_context *ctx, const wf_reduce_desc *descs, size_t count);
 
 /* Adds the exact terms of a floating-point WF_SUM, WF_ASUM, WF_SUMSQ, WF_DOT, WF_DOTC, WF_NRM2 or

@@ -4,7 +4,7 @@
  *     wf_sum_f64(ctx, x, n, &sum)           and the other operations on one array
  *     wf_dot_f64(ctx, x, y, n, &dot)        and wf_dotc for complex types
  *     wf_var_f64(ctx, x, n, ddof, &var)     and wf_std
- *     wf_sum_rows_f64(ctx, x, rows, cols, ld, out)      x[r * ld + c]; and wf_sum_cols
+ *     wf_sum_rows_f64(ctx, x, rows, cols, ld, out)      x[r * ld + c], ld >= cols; and wf_sum_cols
  *     wf_sum_segments_f64(ctx, x, n, offsets, segments, out)
  *     wf_cumsum_f64(ctx, x, n, out)         inclusive; out may be x
  *
