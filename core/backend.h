@@ -15,7 +15,8 @@ typedef struct wf_session {
     void *stream; /* NULL is the legacy stream */
     void *workspace;
 
-    bool defers; /* the current job leaves its errors to wf_wait */
+    bool defers;     /* the current job leaves its errors to wf_wait */
+    bool waits_next; /* it will be waited for before anything else is queued */
 
     int last_team;
     bool took_exact_pass;

@@ -14,9 +14,7 @@ typedef struct wf_row {
 
 WF_INLINE void wf_row_locate(wf_row *row, const wf_problem *p, int64_t output, int64_t number)
 {
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
+    WF_ROLLED
     for (int slot = 0; slot <= WF_SLOT_MASK; slot++)
         row->at[slot] =
             p->bytes[slot] ? wf_output_at(p, slot, output) + wf_row_offset(p, slot, number) : NULL;
@@ -50,6 +48,7 @@ WF_INLINE bool wf_element_is_kept(const wf_problem *p, const wf_row *row, int64_
         !wf_mask_keeps(row->at[WF_SLOT_MASK] + i * p->dim[0].stride[WF_SLOT_MASK],
                        p->bytes[WF_SLOT_MASK]))
         return false;
+    WF_ROLLED
     for (int64_t j = 0; p->recipe.skip_nan && j < p->recipe.components; j++) {
         const double x = wf_component(p, row, WF_SLOT_X, i, j);
         const double y = p->bytes[WF_SLOT_Y] ? wf_component(p, row, WF_SLOT_Y, i, j) : 0;
@@ -115,6 +114,7 @@ WF_INLINE wf_factors wf_element_factors(const wf_problem *p, const wf_row *row, 
 WF_INLINE wf_extreme wf_element_length(const wf_problem *p, const wf_row *row, int64_t i)
 {
     double largest = 0, chain = 0;
+    WF_ROLLED
     for (int64_t j = 0; j < p->recipe.components; j++) {
         const double size = fabs(wf_element_component(p, row, i, j));
         largest = size > largest || size != size ? size : largest;
@@ -125,6 +125,7 @@ WF_INLINE wf_extreme wf_element_length(const wf_problem *p, const wf_row *row, i
      * for any component that can reach the result. */
     const int scale = (int)wf_scaled_of(largest).exponent;
     const int near = (int)wf_greatest(-WF_EXPONENT_BIAS + 1, wf_least(-scale, WF_EXPONENT_BIAS));
+    WF_ROLLED
     for (int64_t j = 0; j < p->recipe.components; j++) {
         const double c = wf_element_component(p, row, i, j) * wf_power_of_two(-scale - near) *
                          wf_power_of_two(near);

@@ -63,58 +63,59 @@ WF_INLINE uint64_t wf_combine_words(wf_combine how, uint64_t a, uint64_t b)
     }
 }
 
-/* The ball of a mean, a root, a variance or a deviation. */
-WF_OUT_OF_LINE wf_ball wf_estimate_derive(wf_ball sum, wf_ball squares, int64_t count,
-                                          const wf_recipe *r)
+WF_OUT_OF_LINE wf_ball wf_ball_over_count(wf_ball b, int64_t count)
 {
-    const double n = (double)count;
-    if (r->finish == WF_FINISH_ROOT)
-        return wf_ball_root(sum);
     if (count >> WF_FRACTION_BITS)
-        sum.error = wf_infinity();
-    if (r->finish == WF_FINISH_MEAN)
-        return wf_ball_divide(sum, n);
-    const wf_ball variance = wf_ball_divide(wf_ball_divide(wf_ball_spread(sum, squares, n), n),
-                                            (double)(count - r->ddof));
-    return r->finish == WF_FINISH_DEVIATION ? wf_ball_root(variance) : variance;
+        b.error = wf_infinity();
+    return wf_ball_divide(b, (double)count);
 }
 
-/* Writes the result and returns true, unless the exact pass is needed. */
-WF_INLINE bool wf_emit_estimate(const wf_problem *p, int64_t output, wf_estimate e)
+/* Writes the result and returns true, unless the exact pass is needed. `moments` restates the
+ * recipe's state, as a constant that spares a kernel the code that it cannot need. */
+WF_INLINE bool wf_emit_estimate(const wf_problem *p, int64_t output, wf_estimate e, bool moments)
 {
     const wf_recipe *r = &p->recipe;
-    const void *initial = wf_initial_of(p, WF_SLOT_OUT, output);
+    const void *initial = moments ? NULL : wf_initial_of(p, WF_SLOT_OUT, output);
     double result = wf_nan();
     if (initial)
         wf_ball_add(&e.sum, wf_load_float(initial, r->out_type));
-    if (r->finish != WF_FINISH_VALUE) {
-        e.nan |= r->finish != WF_FINISH_ROOT && e.count <= r->ddof;
-        e.sum = wf_estimate_derive(e.sum, e.squares, e.count, r);
+    if (moments)
+        e.sum = wf_ball_over_count(wf_ball_spread(e.sum, e.squares, (double)e.count), e.count);
+    if (moments || r->finish == WF_FINISH_MEAN) {
+        e.nan |= e.count <= r->ddof;
+        e.sum = wf_ball_over_count(e.sum, e.count - r->ddof);
     }
+    if (r->finish == (moments ? WF_FINISH_DEVIATION : WF_FINISH_ROOT))
+        e.sum = wf_ball_root(e.sum);
     if (!e.nan && !wf_ball_round(e.sum, r->out_type, &result))
         return false;
     wf_store_float(wf_output_at(p, WF_SLOT_OUT, output), r->out_type, result);
     return true;
 }
 
-/* `acc` is one accumulator, or two for moments, and is used up. `room` is WF_SUM_ROOM digits, or
- * WF_MOMENTS_ROOM. */
-WF_OUT_OF_LINE void wf_emit_exact(const wf_problem *p, int64_t output, wf_accumulator *acc,
-                                  uint32_t *room)
+/* Writes the result. `acc` is one accumulator, or two for moments, and is used up. `room` is
+ * WF_SUM_ROOM digits, or WF_MOMENTS_ROOM. */
+WF_INLINE void wf_emit_rounded(const wf_problem *p, int64_t output, wf_accumulator *acc,
+                               uint32_t *room, bool moments)
 {
     const wf_recipe *r = &p->recipe;
-    char *out = wf_output_at(p, WF_SLOT_OUT, output);
-    if (p->partial) {
-        for (int k = 0; k <= (r->state == WF_STATE_MOMENTS); k++)
-            wf_wide_merge((wf_accumulator *)out + k, acc + k, 1);
-        return;
-    }
-    const void *initial = wf_initial_of(p, WF_SLOT_OUT, output);
+    const void *initial = moments ? NULL : wf_initial_of(p, WF_SLOT_OUT, output);
     if (initial)
         wf_wide_add(acc, wf_load_float(initial, r->out_type));
-    wf_store_float(out, r->out_type,
-                   r->state == WF_STATE_MOMENTS ? wf_wide_round_moments(acc, r, room)
-                                                : wf_wide_round(acc, r->finish, r->out_type, room));
+    wf_store_float(wf_output_at(p, WF_SLOT_OUT, output), r->out_type,
+                   moments ? wf_wide_round_moments(acc, r, room)
+                           : wf_wide_round(acc, r->finish, r->out_type, room));
+}
+
+/* Likewise, or merges into the output if the problem wants partials. */
+WF_INLINE void wf_emit_exact(const wf_problem *p, int64_t output, wf_accumulator *acc,
+                             uint32_t *room)
+{
+    const bool moments = p->recipe.state == WF_STATE_MOMENTS;
+    if (!p->partial)
+        wf_emit_rounded(p, output, acc, room, moments);
+    for (int k = 0; p->partial && k <= moments; k++)
+        wf_wide_merge((wf_accumulator *)wf_output_at(p, WF_SLOT_OUT, output) + k, acc + k, 1);
 }
 
 WF_INLINE void wf_emit_extreme(const wf_problem *p, int64_t output, wf_extreme e)

@@ -129,21 +129,24 @@ typedef struct wf_problem {
     int64_t fused_x[WF_MAX_FUSED], fused_out[WF_MAX_FUSED];
 } wf_problem;
 
+WF_OUT_OF_LINE int64_t wf_offset_by_division(const wf_dim *dim, int slot, int dims, int64_t index)
+{
+    int64_t offset = 0;
+    WF_ROLLED
+    for (; dims > 1; dims--, dim++) {
+        const int64_t outer = (int64_t)((uint64_t)index / (uint64_t)dim->extent);
+        offset += (index - outer * dim->extent) * dim->stride[slot];
+        index = outer;
+    }
+    return offset + index * dim->stride[slot];
+}
+
 /* The offset of the index-th point of dim[from] to dim[to - 1]. */
 WF_INLINE int64_t wf_offset(const wf_problem *p, int slot, int from, int to, int64_t index)
 {
-    int64_t offset = 0;
-    if (from == to)
-        return 0;
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
-    for (int d = from; d < to - 1; d++) {
-        const int64_t outer = (int64_t)((uint64_t)index / (uint64_t)p->dim[d].extent);
-        offset += (index - outer * p->dim[d].extent) * p->dim[d].stride[slot];
-        index = outer;
-    }
-    return offset + index * p->dim[to - 1].stride[slot];
+    if (to - from > 1)
+        return wf_offset_by_division(&p->dim[from], slot, to - from, index);
+    return from == to ? 0 : index * p->dim[from].stride[slot];
 }
 
 WF_INLINE int64_t wf_output_offset(const wf_problem *p, int slot, int64_t output)
@@ -214,6 +217,18 @@ WF_INLINE bool wf_is_direct(const wf_recipe *r)
     if (r->state == WF_STATE_INTEGER)
         return !r->difference && !r->absolute && r->term != WF_TERM_SQUARE;
     return !r->difference && r->term == WF_TERM_VALUE;
+}
+
+/* Whether a problem is rows, columns or segments of a plain matrix, with nothing to filter. */
+WF_INLINE bool wf_is_matrix(const wf_problem *p)
+{
+    return p->reduced == 1 && p->rank == 2 && !p->fused && !p->bytes[WF_SLOT_MASK] &&
+           !p->recipe.skip_nan && !p->recipe.complex_result;
+}
+
+WF_INLINE bool wf_is_summed(const wf_recipe *r)
+{
+    return r->state == WF_STATE_SUM || r->state == WF_STATE_MOMENTS;
 }
 
 /* Whether x and y are contiguous along dim[0], with no mask. */

@@ -177,6 +177,8 @@ wf_status wf_queue_submit(wf_queue *q, wf_job *job)
     if (q->ctx->settings.trace)
         note_for_trace(q, job);
 
+    q->ctx->session.defers = !job->must_wait;
+    q->ctx->session.waits_next = job->must_wait && !q->held;
     if (job->foreign == 1u << WF_SLOT_OUT && job->backend->gpu && !p->is_scan &&
         wf_box_bytes(p, WF_SLOT_OUT) <= q->ctx->settings.staging) {
         WF_TRY(redirect_output(q, job));
@@ -186,7 +188,7 @@ wf_status wf_queue_submit(wf_queue *q, wf_job *job)
         return wf_stage(q->ctx, job);
     }
     q->must_wait |= job->must_wait;
-    q->ctx->session.defers = !job->must_wait;
+
     q->unsynced |= job->backend->gpu && !job->site.capturing;
     return may_hold ? hold(q, job) : wf_run(q->ctx, job->backend, p);
 }

@@ -14,6 +14,14 @@
 #define WF_OUT_OF_LINE static __attribute__((noinline, unused))
 #endif
 
+/* Before a loop that is seldom run or seldom long. Every kernel carries its own copy of such code,
+ * and unrolling it would double the time to build them. */
+#ifdef __CUDA_ARCH__
+#define WF_ROLLED _Pragma("unroll 1")
+#else
+#define WF_ROLLED
+#endif
+
 __extension__ typedef unsigned __int128 wf_u128;
 
 #define WF_SIGN_BIT (UINT64_C(1) << 63)

@@ -22,11 +22,6 @@ typedef union wf_folded {
     wf_scaled product;
 } wf_folded;
 
-static inline bool wf_is_summed(const wf_recipe *r)
-{
-    return r->state == WF_STATE_SUM || r->state == WF_STATE_MOMENTS;
-}
-
 /* The part of one row that lies from position `at` up to position `end`. */
 typedef struct wf_piece {
     int64_t row;

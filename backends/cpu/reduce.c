@@ -49,7 +49,7 @@ static inline bool emit(wf_cpu_call *call, int64_t output, wf_folded *folded)
             return emit_as_partial(call, output, &folded->estimate);
         if (p->recipe.fast && wf_is_finite(folded->estimate.sum.error))
             folded->estimate.sum.error = 0;
-        return wf_emit_estimate(p, output, folded->estimate);
+        return wf_emit_estimate(p, output, folded->estimate, p->recipe.state == WF_STATE_MOMENTS);
     }
     if (p->recipe.state == WF_STATE_EXTREME)
         wf_emit_extreme(p, output, folded->extreme);

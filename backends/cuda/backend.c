@@ -30,6 +30,7 @@ static wf_status queue_kernels(wf_session *session, const wf_problem *p)
                                                    : lane->buffer[WF_BUFFER_SCRATCH].at,
                         .notes = lane->buffer[WF_BUFFER_NOTES].at,
                         .deferred = session->defers,
+                        .waits_next = session->waits_next,
                         .rows = 1,
                         .problem = *p};
     for (int d = 1; d < p->reduced; d++)

@@ -192,13 +192,18 @@ wf_status wf_lane_select(wf_session *session, const wf_place *near, wf_site *sit
     return WF_OK;
 }
 
-static wf_status drain(wf_cuda_lane *lane)
+wf_status wf_lane_finish(const wf_cuda_lane *lane)
 {
-    WF_TRY(WF_CU(CtxPushCurrent, lane->context));
     const CUstreamCaptureMode mode = wf_driver_relax();
     const wf_status status = WF_CU(StreamSynchronize, lane->stream);
     wf_driver_restore(mode);
-    WF_TRY(wf_driver_pop(status));
+    return status;
+}
+
+static wf_status drain(wf_cuda_lane *lane)
+{
+    WF_TRY(WF_CU(CtxPushCurrent, lane->context));
+    WF_TRY(wf_driver_pop(wf_lane_finish(lane)));
     lane->busy = false;
     return WF_OK;
 }

@@ -42,7 +42,10 @@ void wf_lane_release(wf_session *session, bool may_call_driver);
  * and so is the part of new scratch memory that must be. */
 wf_status wf_lane_reserve(wf_cuda_lane *lane, wf_buffer_use use, size_t bytes);
 
-/* Queues the zeroing of that part. */
+/* Waits for the lane's stream. Its context is current. */
+wf_status wf_lane_finish(const wf_cuda_lane *lane);
+
+/* Queues the zeroing of the part of scratch memory that must start at zero. */
 wf_status wf_lane_clear_scratch(const wf_cuda_lane *lane, void *scratch);
 
 #endif

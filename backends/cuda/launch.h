@@ -15,6 +15,7 @@
  * goes through core/element.h. The kernel wf_<shape>_<reader> is in the reader's module. */
 #define WF_READERS(X) \
     X(sum, values_4) X(sum, values_8) X(sum, sum_any) \
+    X(sum, rows_4) X(sum, rows_8) X(sum, columns_4) X(sum, columns_8) \
     X(dot, squares_4) X(dot, squares_8) X(dot, pairs_4) X(dot, pairs_8) \
     X(moments, moments_4) X(moments, moments_8) X(moments, moments_any) \
     X(extremum, keys_4) X(extremum, keys_8) X(extremum, keys_1) X(extremum, keys_any) \
@@ -40,6 +41,7 @@
 /* Written by kernels, in pinned host memory. */
 typedef struct wf_notes {
     int bad_offsets[2]; /* of a call that waits, and of one that does not */
+    int undecided;      /* some long output was listed for the exact pass */
     int took_exact_pass;
 } wf_notes;
 
@@ -68,18 +70,16 @@ typedef struct wf_scratch {
             int starts_line[WF_MAX_SCAN_CELLS];
             uint64_t carry[WF_ACC_WORDS][WF_MAX_SCAN_CELLS];
         } scan;
-        struct {
-            uint64_t next_tile; /* this and the links in use are zeroed before the launch */
-            uint64_t link[WF_MAX_CHAIN_TILES][2];
-        } chain;
+        uint64_t links[WF_MAX_CHAIN_TILES][2]; /* those in use are zeroed before the launch */
     } u;
 } wf_scratch;
 
 typedef struct wf_launch {
     wf_scratch *scratch;
     wf_notes *notes;
-    bool deferred; /* the call will not wait */
-    bool listed;   /* the exact pass takes the undecided outputs, not all */
+    bool deferred;   /* the call will not wait */
+    bool waits_next; /* the call does nothing else before it waits */
+    bool listed;     /* the exact pass takes the undecided outputs, not all */
 
     /* Axes. A team of threads works on a group of outputs, with `lanes` threads for each. It is a
      * warp whose neighbouring threads share an output, or if `across`, a block whose neighbouring

@@ -37,9 +37,14 @@ static wf_reader reader_of(const wf_problem *p)
                          r->type);
 }
 
-static bool is_summed(const wf_recipe *r)
+/* Plain sums of short rows and segments are common enough for kernels of their own. */
+static wf_reader strided_reader_of(const wf_problem *p)
 {
-    return r->state == WF_STATE_SUM || r->state == WF_STATE_MOMENTS;
+    const wf_reader reader = reader_of(p);
+    if (wf_is_matrix(p) && (reader == WF_READER_values_4 || reader == WF_READER_values_8))
+        return wf_reader_for(wf_is_columns(p) ? WF_READER_columns_4 : WF_READER_rows_4,
+                             p->recipe.type);
+    return reader;
 }
 
 static bool is_flat(const wf_problem *p)
@@ -58,7 +63,7 @@ static bool starts_exact(const wf_problem *p)
     const bool rough =
         r->type != r->out_type && wf_is_direct(r) &&
         (r->state == WF_STATE_MOMENTS || p->bytes[WF_SLOT_Y] || r->term != WF_TERM_VALUE);
-    return is_summed(r) && (p->partial || (rough && is_flat(p)));
+    return wf_is_summed(r) && (p->partial || (rough && is_flat(p)));
 }
 
 static int64_t tiles_of(const wf_problem *p)
@@ -79,13 +84,27 @@ static wf_status run_exact(const wf_cuda_lane *lane, wf_launch *l, bool listed)
                             wf_least(wf_least(useful, kernel.resident), WF_MAX_EXACT_BLOCKS), l);
 }
 
+/* Follows a bounded pass. A caller who is about to wait anyway can look before launching. */
+static wf_status settle_listed(const wf_cuda_lane *lane, wf_launch *l)
+{
+    if (!wf_is_summed(&l->problem.recipe))
+        return WF_OK;
+    if (l->waits_next) {
+        WF_TRY(wf_lane_finish(lane));
+        if (!l->notes->undecided)
+            return WF_OK;
+        l->notes->undecided = 0;
+    }
+    return run_exact(lane, l, true);
+}
+
 static wf_status run_flat(const wf_cuda_lane *lane, wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     wf_kernel kernel;
     WF_TRY(wf_kernel_find(lane, WF_SHAPE_flat, reader_of(p), &kernel));
     WF_TRY(wf_kernel_launch(lane, kernel, wf_least(tiles_of(p), kernel.resident), l));
-    return is_summed(&p->recipe) ? run_exact(lane, l, true) : WF_OK;
+    return settle_listed(lane, l);
 }
 
 static wf_status finish_split_outputs(const wf_cuda_lane *lane, wf_launch *l, int64_t entries)
@@ -95,7 +114,7 @@ static wf_status finish_split_outputs(const wf_cuda_lane *lane, wf_launch *l, in
     const int64_t blocks =
         wf_greatest(wf_divide_up(entries, WF_BLOCK_WARPS), wf_least(entries, WF_BLOCK));
     WF_TRY(wf_kernel_run(lane, WF_SHAPE_combine, any_reader(r->state), blocks, l));
-    return is_summed(r) ? run_exact(lane, l, true) : WF_OK;
+    return settle_listed(lane, l);
 }
 
 static int64_t power_below(int64_t x)
@@ -126,7 +145,7 @@ static wf_status run_axes(const wf_cuda_lane *lane, wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     wf_kernel kernel;
-    WF_TRY(wf_kernel_find(lane, WF_SHAPE_axes, reader_of(p), &kernel));
+    WF_TRY(wf_kernel_find(lane, WF_SHAPE_axes, strided_reader_of(p), &kernel));
     shape_teams(l, (int64_t)kernel.resident * WF_BLOCK);
     const int64_t teams_a_block = l->across ? 1 : WF_BLOCK_WARPS;
     const int64_t teams = kernel.resident * teams_a_block;
@@ -151,7 +170,7 @@ static wf_status run_segments(const wf_cuda_lane *lane, wf_launch *l)
     const int64_t weight = wf_lines_weight(p);
     l->cell_weight = wf_power_above(wf_greatest(wf_divide_up(weight, WF_MAX_CELLS), WF_LEAST_CELL));
     l->cells = (int)wf_divide_up(weight, l->cell_weight);
-    WF_TRY(wf_kernel_run(lane, WF_SHAPE_segments, reader_of(p),
+    WF_TRY(wf_kernel_run(lane, WF_SHAPE_segments, strided_reader_of(p),
                          wf_divide_up(l->cells, WF_BLOCK_WARPS), l));
     return p->length > l->cell_weight ? finish_split_outputs(lane, l, l->cells) : WF_OK;
 }

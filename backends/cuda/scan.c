@@ -22,9 +22,9 @@ static int64_t chained_tiles(const wf_problem *p)
 static wf_status run_chained(const wf_cuda_lane *lane, wf_launch *l, wf_reader reader,
                              int64_t tiles)
 {
-    const size_t links = (size_t)tiles * sizeof l->scratch->u.chain.link[0];
-    WF_TRY(WF_CU(MemsetD8Async, (CUdeviceptr)l->scratch + offsetof(wf_scratch, u.chain), 0,
-                 sizeof l->scratch->u.chain.next_tile + links, lane->stream));
+
+    WF_TRY(WF_CU(MemsetD8Async, (CUdeviceptr)l->scratch + offsetof(wf_scratch, u.links), 0,
+                 (size_t)tiles * sizeof *l->scratch->u.links, lane->stream));
     return wf_kernel_run(lane, WF_SHAPE_chain, reader, tiles, l);
 }
 

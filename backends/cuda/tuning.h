@@ -11,6 +11,7 @@ enum {
      * which WF_RESIDENT_BLOCKS keeps room for, that covers the latency of HBM. */
     WF_TILE_BYTES = 64,
     WF_RESIDENT_BLOCKS = 4,
+    WF_GENERAL_RESIDENT_BLOCKS = 3, /* kernels that take any layout would spill registers at 4 */
 
     /* Segments are cut into many more cells than there are warps, so that none is left waiting. */
     WF_MAX_CELLS = 1 << 15,

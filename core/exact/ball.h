@@ -87,7 +87,7 @@ WF_INLINE wf_ball wf_ball_divide(wf_ball b, double n)
 
 /* The true value is not negative. One Newton step from a correctly rounded root leaves a relative
  * error below 2^-102, and |sqrt(a) - sqrt(b)| <= |a - b| / sqrt(b) carries the old error over. */
-WF_INLINE wf_ball wf_ball_root(wf_ball b)
+WF_OUT_OF_LINE wf_ball wf_ball_root(wf_ball b)
 {
     const double newton_error = 0x1p-100;
     wf_ball r = {0, 0, 0};

@@ -91,7 +91,7 @@ WF_OUT_OF_LINE wf_ball wf_prefix_extract(wf_accumulator *rest, uint32_t *room)
     const wf_magnitude left = wf_magnitude_of(rest, room);
     near.error = 0;
     if (left.low < left.high)
-        near.error = fabs(wf_round(wf_magnitude_top(&left), WF_F64)) + WF_LEAST_DOUBLE;
+        near.error = fabs(wf_magnitude_round(&left, 1, false, WF_F64)) + WF_LEAST_DOUBLE;
     return near;
 }
 

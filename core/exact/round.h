@@ -60,6 +60,7 @@ WF_OUT_OF_LINE wf_unrounded wf_root(wf_unrounded x)
         x.exponent++;
     }
     uint64_t root = 0;
+    WF_ROLLED
     for (int bit = wf_top_bit_wide(x.mantissa) / 2; bit >= 0; bit--) {
         const uint64_t trial = root | UINT64_C(1) << bit;
         if ((wf_u128)trial * trial <= x.mantissa)

@@ -42,21 +42,27 @@ WF_INLINE void wf_wide_remove(wf_accumulator *acc, double x)
     wf_detail_add(acc, d, WF_DETAIL_VALUE_DIGITS);
 }
 
+/* Weights within the headroom keep limbs within 2^62, and the same bound serves counts. */
+WF_INLINE bool wf_wide_counts_fit(const wf_accumulator *acc)
+{
+    const uint64_t limit = (uint64_t)WF_ACC_HEADROOM << WF_ACC_LIMB_BITS;
+    bool fit = wf_detail_in_headroom(acc);
+    for (int k = WF_ACC_COUNT; k < WF_ACC_FIRST_LIMB; k++)
+        fit &= (uint64_t)acc->word[k] + limit < 2 * limit;
+    return fit;
+}
+
 /* Adds `sign` times `other`, and carries. A failure leaves `acc` past its headroom. */
 WF_OUT_OF_LINE bool wf_wide_merge(wf_accumulator *acc, const wf_accumulator *other, int sign)
 {
-    /* Weights within the headroom keep limbs within 2^62, and the same bound serves counts. */
-    const uint64_t count_limit = (uint64_t)WF_ACC_HEADROOM << WF_ACC_LIMB_BITS;
-    bool fits = wf_detail_in_headroom(acc) && wf_detail_in_headroom(other);
-    for (int k = WF_ACC_COUNT; fits && k < WF_ACC_WORDS; k++) {
-        const uint64_t sum = (uint64_t)acc->word[k] + (uint64_t)sign * (uint64_t)other->word[k];
-        acc->word[k] = (int64_t)sum;
-        fits = k >= WF_ACC_FIRST_LIMB || sum + count_limit < 2 * count_limit;
-    }
-    if (fits)
+    if (wf_wide_counts_fit(acc) && wf_wide_counts_fit(other)) {
+        for (int k = WF_ACC_COUNT; k < WF_ACC_WORDS; k++)
+            acc->word[k] =
+                (int64_t)((uint64_t)acc->word[k] + (uint64_t)sign * (uint64_t)other->word[k]);
         wf_detail_carry(acc);
-    if (fits && wf_detail_in_headroom(acc))
-        return true;
+        if (wf_wide_counts_fit(acc))
+            return true;
+    }
     acc->word[WF_ACC_WEIGHT] = (int64_t)WF_ACC_HEADROOM + 1;
     return false;
 }
@@ -75,8 +81,10 @@ WF_INLINE double wf_wide_non_finite(const wf_accumulator *acc)
 
 WF_INLINE void wf_magnitude_trim(wf_magnitude *m)
 {
+    WF_ROLLED
     while (m->low < m->high && !m->digit[m->high - 1])
         m->high--;
+    WF_ROLLED
     while (m->low < m->high && !m->digit[m->low])
         m->low++;
 }
@@ -90,11 +98,14 @@ WF_OUT_OF_LINE wf_magnitude wf_magnitude_of(const wf_accumulator *acc, uint32_t 
 {
     const int64_t *limb = acc->word + WF_ACC_FIRST_LIMB;
     wf_magnitude m = {room, 0, WF_ACC_LIMBS, WF_ACC_LOW_EXPONENT, false};
+    WF_ROLLED
     while (m.high > 0 && !limb[m.high - 1])
         m.high--;
+    WF_ROLLED
     while (m.low < m.high && !limb[m.low])
         m.low++;
     int64_t carry = 0;
+    WF_ROLLED
     for (int k = m.low; k < m.high; k++) {
         carry += limb[k];
         room[k] = (uint32_t)carry;
@@ -103,6 +114,7 @@ WF_OUT_OF_LINE wf_magnitude wf_magnitude_of(const wf_accumulator *acc, uint32_t 
     room[m.high++] = (uint32_t)carry;
     m.negative = carry < 0;
     carry = 0;
+    WF_ROLLED
     for (int k = m.low; m.negative && k < m.high; k++) {
         carry -= room[k];
         room[k] = (uint32_t)carry;
@@ -117,6 +129,7 @@ WF_INLINE wf_unrounded wf_magnitude_top(const wf_magnitude *m)
 {
     const int last = m->high - 4;
     wf_unrounded x = {0, m->exponent + last * WF_ACC_LIMB_BITS, m->negative, m->low < last};
+    WF_ROLLED
     for (int k = m->high - 1; k >= last; k--)
         x.mantissa = x.mantissa << WF_ACC_LIMB_BITS | wf_magnitude_digit(m, k);
     return x;
@@ -129,6 +142,7 @@ WF_OUT_OF_LINE wf_unrounded wf_magnitude_divide(const wf_magnitude *m, wf_u128 d
     wf_u128 rest = 0;
     uint32_t unread = 0;
     int k = m->high, bits_unread = 0;
+    WF_ROLLED
     while (!(q.mantissa >> (WF_ROOT_INPUT_BITS - 1))) {
         if (!bits_unread) {
             unread = wf_magnitude_digit(m, --k);
@@ -162,8 +176,10 @@ WF_OUT_OF_LINE wf_magnitude wf_magnitude_spread(const wf_accumulator *moments, i
         s.low = (int)wf_least(s.low, (int64_t)2 * sum.low);
     wf_u128 plus = 0, minus = 0;
     int64_t borrow = 0;
+    WF_ROLLED
     for (int k = s.low; k < s.high; k++) {
         plus += (wf_u128)(uint64_t)n * wf_magnitude_digit(&squares, k - WF_LIMBS_BELOW_ONE);
+        WF_ROLLED
         for (int i = sum.low; i < sum.high; i++)
             minus += (uint64_t)sum.digit[i] * wf_magnitude_digit(&sum, k - i);
         borrow += (int64_t)(uint32_t)plus - (int64_t)(uint32_t)minus;
@@ -174,6 +190,15 @@ WF_OUT_OF_LINE wf_magnitude wf_magnitude_spread(const wf_accumulator *moments, i
     }
     wf_magnitude_trim(&s);
     return s;
+}
+
+/* A nonzero magnitude over a divisor, or the root of that. */
+WF_OUT_OF_LINE double wf_magnitude_round(const wf_magnitude *m, wf_u128 divisor, bool root,
+                                         wf_type type)
+{
+    const wf_unrounded x =
+        divisor > 1 || root ? wf_magnitude_divide(m, divisor) : wf_magnitude_top(m);
+    return wf_round(root ? wf_root(x) : x, type);
 }
 
 /* The sum, its mean or its root. `room` holds WF_SUM_ROOM digits. */
@@ -189,11 +214,10 @@ WF_OUT_OF_LINE double wf_wide_round(const wf_accumulator *acc, wf_finish finish,
     const wf_magnitude m = wf_magnitude_of(acc, room);
     if (m.low >= m.high)
         return 0;
-    if (finish == WF_FINISH_MEAN)
-        return wf_round(wf_magnitude_divide(&m, (uint64_t)count), type);
-    if (finish == WF_FINISH_ROOT)
-        return m.negative ? wf_nan() : wf_round(wf_root(wf_magnitude_divide(&m, 1)), type);
-    return wf_round(wf_magnitude_top(&m), type);
+    if (finish == WF_FINISH_ROOT && m.negative)
+        return wf_nan();
+    return wf_magnitude_round(&m, finish == WF_FINISH_MEAN ? (uint64_t)count : 1,
+                              finish == WF_FINISH_ROOT, type);
 }
 
 /* The variance or the deviation, from the sum and, after it, the sum of squares. `room` holds
@@ -207,9 +231,8 @@ WF_OUT_OF_LINE double wf_wide_round_moments(const wf_accumulator *moments, const
     const wf_magnitude spread = wf_magnitude_spread(moments, n, room);
     if (spread.low >= spread.high)
         return 0;
-    const wf_unrounded variance =
-        wf_magnitude_divide(&spread, (wf_u128)(uint64_t)n * (uint64_t)(n - r->ddof));
-    return wf_round(r->finish == WF_FINISH_DEVIATION ? wf_root(variance) : variance, r->out_type);
+    return wf_magnitude_round(&spread, (wf_u128)(uint64_t)n * (uint64_t)(n - r->ddof),
+                              r->finish == WF_FINISH_DEVIATION, r->out_type);
 }
 
 #endif

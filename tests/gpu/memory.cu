@@ -94,10 +94,11 @@ TEST(cuda_context_of_the_caller)
         const buffer<double> in(x);
         for (const CUcontext other : {primary, CUcontext()}) {
             double sum = 0;
-            call_driver("cuCtxSetCurrent", other);
+            call_driver("cuCtxSetCurrent", other); /* null pops, and may uncover another */
+            const CUcontext current = current_cuda_context();
             EXPECT_WF(wf_sum(ctx.get(), in.get(), x.size(), &sum));
             EXPECT(sum == host_sum(x));
-            EXPECT(current_cuda_context() == other);
+            EXPECT(current_cuda_context() == current);
         }
         call_driver("cuCtxSetCurrent", own);
     }

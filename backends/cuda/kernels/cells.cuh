@@ -19,6 +19,7 @@ WF_DEVICE int64_t search_lines(const wf_problem &p, int64_t weight)
     int64_t low = 0, high = p.outputs;
     if (!p.offsets)
         return wf_line_search(&p, weight);
+#pragma unroll 1
     while (low < high) {
         const int64_t step = (high - low + warp_size - 1) / warp_size;
         const int64_t probe = low + lane_index() * step;

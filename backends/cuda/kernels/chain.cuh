@@ -1,8 +1,9 @@
 /* The sum scan of one aligned, contiguous array of integers, in a single pass.
  *
- * Each block takes the next tile, publishes its total, and adds up the totals before it as far back
- * as one that is already a whole prefix (Merrill and Garland's decoupled look-back). Tiles are
- * handed out by a counter, so those that a block waits for are always running. */
+ * Each block scans one tile, publishes its total, and adds up the totals before it as far back
+ * as one that is already a whole prefix (Merrill and Garland's decoupled look-back). Blocks start
+ * in order of their index, as CUB's scan also assumes, so those that a block waits for are running.
+ */
 #ifndef WF_KERNELS_CHAIN_CUH
 #define WF_KERNELS_CHAIN_CUH
 
@@ -41,7 +42,7 @@ template <typename Word>
 WF_DEVICE Word look_back(const wf_launch &l, int tile, Word total)
 {
     using link_type = link<Word>;
-    const auto link_at = [&](int k) { return link_type{l.scratch->u.chain.link[k]}; };
+    const auto link_at = [&](int k) { return link_type{l.scratch->u.links[k]}; };
     Word before = tile ? 0 : (Word)wf_line_open_word(&l.problem, 0);
     if (tile && lane_index() == 0)
         link_at(tile).publish(link_type::total, total);
@@ -68,14 +69,11 @@ template <typename Word>
 WF_DEVICE void scan_chained(const wf_launch &l)
 {
     constexpr int width = sizeof(uint4) / sizeof(Word), row = warp_size * width;
-    __shared__ int taken;
+
     __shared__ Word of_warp[WF_BLOCK_WARPS];
     const wf_problem &p = l.problem;
     const auto plus = [](Word a, Word b) { return a + b; };
-    if (threadIdx.x == 0)
-        taken = (int)atomicAdd((unsigned long long *)&l.scratch->u.chain.next_tile, 1ull);
-    __syncthreads();
-    const int tile = taken;
+    const int tile = (int)blockIdx.x;
     const int64_t first = ((int64_t)tile * WF_BLOCK_WARPS + warp_index()) * WF_CHAIN_VECTORS * row +
                           lane_index() * width;
     const Word *x = (const Word *)p.base[WF_SLOT_X] + first;

@@ -7,9 +7,9 @@
 #include "backends/cuda/kernels/shapes.cuh"
 #include "backends/cuda/kernels/terms.cuh"
 
-#define WF_SUM_KERNELS(kernels, name, blocks, ...)                                                 \
-    kernels(name, blocks, wf::sum_reader<__VA_ARGS__>)                                             \
-        WF_KERNEL(exact_##name, blocks, wf::reduce_exactly<__VA_ARGS__>)
+#define WF_SUM_KERNELS(kernels, name, ...)                                                         \
+    kernels(name, wf::sum_reader<__VA_ARGS__>)                                                     \
+        WF_KERNEL(exact_##name, WF_GENERAL_RESIDENT_BLOCKS, wf::reduce_exactly<__VA_ARGS__>)
 
 namespace wf {
 
@@ -41,7 +41,7 @@ __device__ __noinline__ void finish_exactly(const wf_launch &l, int64_t output,
     if (p.partial && threadIdx.x < Sums) {
         wf_wide_merge(&held.acc[threadIdx.x], &total.acc[threadIdx.x], 1);
     } else if (threadIdx.x == 0) {
-        wf_emit_exact(&p, output, total.acc, room);
+        wf_emit_rounded(&p, output, total.acc, room, Sums > 1);
         l.notes->took_exact_pass = 1;
     }
     __syncthreads();

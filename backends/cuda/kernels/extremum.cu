@@ -31,59 +31,79 @@ struct key_sink {
     using key = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
     static constexpr int operands = 1;
     static constexpr bool indexed = true;
-    static constexpr key sign = (key)1 << (8 * sizeof(key) - 1), ones = ~(key)0;
+    static constexpr int top = 8 * sizeof(key) - 1;
+    static constexpr key sign = (key)1 << top, ones = ~(key)0;
+    static constexpr key nans = ((key)1 << (sizeof(key) == 8 ? WF_FRACTION_BITS : 23)) - 1;
 
+    /* In order, floats run from the negative NaNs to the positive ones. The bias moves -inf to 0,
+     * which wraps the former round to the top too, where `ceiling` makes all NaNs equal. */
     const wf_problem &p;
     const bool floating;
-    const key keep, if_negative, flip;
+    const key keep, flip, if_negative, bias, ceiling;
     key best = 0;
     int64_t index = WF_NO_INDEX, row_index = 0;
+    bool ties_lose = false; /* every position to come has a higher index */
 
     WF_DEVICE explicit key_sink(const wf_problem &problem)
         : p(problem), floating(sizeof(Bits) > 1 && wf_is_float(p.recipe.type)),
-          keep(p.recipe.absolute ? ~sign : ones), if_negative(floating ? ~sign : 0),
-          flip((floating || wf_is_signed(p.recipe.type) ? sign : 0) ^ (p.recipe.minimum ? ones : 0))
+          keep(p.recipe.absolute ? ~sign : ones), flip(!p.recipe.minimum ? 0
+                                                       : floating        ? sign
+                                                                         : ones),
+          if_negative(floating ? ~sign : 0), bias(floating                      ? sign - nans
+                                                  : wf_is_signed(p.recipe.type) ? sign
+                                                                                : 0),
+          ceiling(floating ? ones - 2 * nans + 1 : ones)
     {
     }
 
     WF_DEVICE void start_row(int64_t its_index)
     {
         row_index = its_index;
+        ties_lose = false;
     }
 
     /* Negative floats have their magnitudes inverted. This is its own inverse. */
     WF_DEVICE key order(key x) const
     {
-        return x ^ (x & sign ? if_negative : 0);
+        return x ^ ((key)((std::make_signed_t<key>)x >> top) & if_negative);
     }
 
+    /* Integer instructions are scarce, so a quad that holds no record costs five for each element.
+     * The elements before the first vector come last, alone, and so always take the long way. */
     template <typename Position>
     WF_DEVICE void add(const quad<Bits> &q, Position position)
     {
-        const int64_t step = p.dim[0].stride[WF_SLOT_INDEX];
         key keys[4];
 #pragma unroll
         for (int k = 0; k < 4; k++)
-            keys[k] = floating && is_nan_bits(q.x[k]) ? ones : order(q.x[k] & keep) ^ flip;
-        const key greatest = max(max(keys[0], keys[1]), max(keys[2], keys[3]));
-        /* A quad's first position is its lowest, or its highest if the row runs backwards. */
-        if (greatest < best ||
-            (greatest == best && step >= 0 && row_index + position(0) * step >= index))
-            return;
+            keys[k] = order((q.x[k] & keep) ^ flip) + bias;
+        if (q.keep != 0xf) {
 #pragma unroll
-        for (int k = 0; k < 4; k++) {
+            for (int k = 0; k < 4; k++)
+                keys[k] = q.keep >> k & 1 ? keys[k] : 0;
+            ties_lose = false;
+        }
+        const key greatest = min(max(max(keys[0], keys[1]), max(keys[2], keys[3])), ceiling);
+        if (p.recipe.finish != WF_FINISH_INDEX) {
+            best = max(best, greatest);
+            index = q.keep ? 0 : index;
+        } else if (greatest > best || (greatest == best && !ties_lose && q.keep)) {
+            const int64_t step = p.dim[0].stride[WF_SLOT_INDEX];
+            const unsigned winners =
+                q.keep & ((keys[0] >= greatest) | (keys[1] >= greatest) << 1 |
+                          (keys[2] >= greatest) << 2 | (keys[3] >= greatest) << 3);
+            const int k = step < 0 ? 31 - __clz((int)winners) : __ffs((int)winners) - 1;
             const int64_t at = row_index + position(k) * step;
-            if (q.keep >> k & 1 && (keys[k] > best || (keys[k] == best && at < index))) {
-                best = keys[k];
-                index = at;
-            }
+            index = greatest > best || at < index ? at : index;
+            ties_lose = step >= 0;
+            best = greatest;
         }
     }
 
     WF_DEVICE wf_extreme partial() const
     {
         const wf_recipe &r = p.recipe;
-        const key element = order(best ^ flip);
+        const key element = order(best - bias) ^ flip;
         uint64_t high;
         if (index == WF_NO_INDEX)
             return wf_extreme_none();
@@ -115,7 +135,7 @@ struct any_key_reader {
 
 } // namespace wf
 
-WF_TYPED_KERNELS(keys_1, 4, wf::key_reader<uint8_t>)
-WF_TYPED_KERNELS(keys_4, 4, wf::key_reader<uint32_t>)
-WF_TYPED_KERNELS(keys_8, 4, wf::key_reader<uint64_t>)
-WF_ANY_KERNELS(keys_any, 4, wf::any_key_reader)
+WF_TYPED_KERNELS(keys_1, wf::key_reader<uint8_t>)
+WF_TYPED_KERNELS(keys_4, wf::key_reader<uint32_t>)
+WF_TYPED_KERNELS(keys_8, wf::key_reader<uint64_t>)
+WF_ANY_KERNELS(keys_any, wf::any_key_reader)

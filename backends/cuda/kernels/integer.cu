@@ -99,10 +99,10 @@ struct any_word_reader {
 
 } // namespace wf
 
-WF_TYPED_KERNELS(words_1, 4, wf::word_reader<uint8_t, 1>)
-WF_TYPED_KERNELS(words_4, 4, wf::word_reader<uint32_t, 1>)
-WF_TYPED_KERNELS(words_8, 4, wf::word_reader<uint64_t, 1>)
-WF_TYPED_KERNELS(word_pairs_1, 4, wf::word_reader<uint8_t, 2>)
-WF_TYPED_KERNELS(word_pairs_4, 4, wf::word_reader<uint32_t, 2>)
-WF_TYPED_KERNELS(word_pairs_8, 4, wf::word_reader<uint64_t, 2>)
-WF_ANY_KERNELS(words_any, 4, wf::any_word_reader)
+WF_TYPED_KERNELS(words_1, wf::word_reader<uint8_t, 1>)
+WF_TYPED_KERNELS(words_4, wf::word_reader<uint32_t, 1>)
+WF_TYPED_KERNELS(words_8, wf::word_reader<uint64_t, 1>)
+WF_TYPED_KERNELS(word_pairs_1, wf::word_reader<uint8_t, 2>)
+WF_TYPED_KERNELS(word_pairs_4, wf::word_reader<uint32_t, 2>)
+WF_TYPED_KERNELS(word_pairs_8, wf::word_reader<uint64_t, 2>)
+WF_ANY_KERNELS(words_any, wf::any_word_reader)

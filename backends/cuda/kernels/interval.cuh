@@ -129,6 +129,14 @@ struct bounded_sum {
     }
 };
 
+/* Lets a function that is not inlined use shared memory's own instructions. */
+WF_DEVICE void assume_shared([[maybe_unused]] const void *at)
+{
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isShared(at));
+#endif
+}
+
 /* The exact pass. Terms stay in registers while that is exact, and otherwise go, with what the
  * registers held, to `Wide`: a fixed-point accumulator in shared memory. */
 template <typename Wide>
@@ -151,10 +159,8 @@ struct exact_sum {
             terms = next;
             return;
         }
-        flush(terms);
-#pragma unroll
-        for (const T term : x)
-            wide->add(term);
+        spill(wide, terms.high, terms.down, x[0], x[1], x[2], x[3]);
+        terms = interval{0, 0, 0};
     }
 
     WF_DEVICE void add_products(const float (&x)[4], const float (&y)[4])
@@ -183,7 +189,7 @@ struct exact_sum {
         flush();
 #pragma unroll
         for (int k = 0; k < N; k++)
-            wide->add_product(x[k], y[k]);
+            spill_product(wide, x[k], y[k]);
     }
 
     WF_DEVICE void add_product(double x, double y)
@@ -192,12 +198,27 @@ struct exact_sum {
     }
 
 private:
+    /* Out of line, to keep the loop that seldom needs them small. */
+    template <typename... T>
+    static __device__ __noinline__ void spill(Wide *wide, double high, double low, T... terms)
+    {
+        assume_shared(wide);
+        if (high != 0 || low != 0) {
+            wide->add(high);
+            wide->add(low);
+        }
+        (wide->add(terms), ...);
+    }
+
+    static __device__ __noinline__ void spill_product(Wide *wide, double x, double y)
+    {
+        assume_shared(wide);
+        wide->add_product(x, y);
+    }
+
     WF_DEVICE void flush(interval &held)
     {
-        if (held.high != 0)
-            wide->add(held.high);
-        if (held.down != 0)
-            wide->add(held.down);
+        spill(wide, held.high, held.down);
         held = interval{0, 0, 0};
     }
 };
@@ -218,11 +239,13 @@ struct warp_accumulator {
 
     __device__ __noinline__ void add(double x)
     {
+        assume_shared(this);
         add_digits(wf_detail_value_digits(wf_detail_unpack_f64(x)));
     }
 
     __device__ __noinline__ void add_product(double x, double y)
     {
+        assume_shared(this);
         add_digits(wf_detail_product_digits(wf_detail_unpack_f64(x), wf_detail_unpack_f64(y)));
     }
 

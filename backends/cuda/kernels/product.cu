@@ -39,4 +39,4 @@ struct product_reader {
 
 } // namespace wf
 
-WF_ANY_KERNELS(product_any, 4, wf::product_reader)
+WF_ANY_KERNELS(product_any, wf::product_reader)

@@ -1,7 +1,14 @@
-/* The steps of a scan, in the order that they are launched. core/line.h describes the plan. */
+/* The steps of a scan, in the order that they are launched. core/line.h describes the plan.
+ *
+ * A Scanner holds a warp's prefix. It starts from nothing (clear), from a line's initial value and
+ * carry (open), or from a cell's slot in scratch memory (restore); it takes in positions (skip) or
+ * writes their prefixes (advance); and it ends in a slot (save) or in the line's total and carry
+ * (close). The whole warp makes those calls. One lane can try a short line by itself (scan_alone);
+ * if it has to give up, the warp goes on from there (resume). */
 #include "backends/cuda/kernels/chain.cuh"
-#include "backends/cuda/kernels/scanners.cuh"
 #include "backends/cuda/kernels/shapes.cuh"
+#include "backends/cuda/kernels/sum_scanner.cuh"
+#include "backends/cuda/kernels/word_scanner.cuh"
 
 namespace wf {
 

@@ -14,15 +14,15 @@
     {                                                                                              \
         __VA_ARGS__(launch);                                                                       \
     }
-#define WF_STRIDED_KERNELS(name, blocks, ...)                                                      \
-    WF_KERNEL(axes_##name, blocks, wf::reduce_axes<__VA_ARGS__>)                                   \
-    WF_KERNEL(segments_##name, blocks, wf::reduce_segments<__VA_ARGS__>)
-#define WF_TYPED_KERNELS(name, blocks, ...)                                                        \
+#define WF_STRIDED_KERNELS(name, ...)                                                              \
+    WF_KERNEL(axes_##name, WF_GENERAL_RESIDENT_BLOCKS, wf::reduce_axes<__VA_ARGS__>)               \
+    WF_KERNEL(segments_##name, WF_GENERAL_RESIDENT_BLOCKS, wf::reduce_segments<__VA_ARGS__>)
+#define WF_TYPED_KERNELS(name, ...)                                                                \
     WF_KERNEL(flat_##name, WF_RESIDENT_BLOCKS, wf::reduce_flat<__VA_ARGS__>)                       \
-    WF_STRIDED_KERNELS(name, blocks, __VA_ARGS__)
-#define WF_ANY_KERNELS(name, blocks, ...)                                                          \
+    WF_STRIDED_KERNELS(name, __VA_ARGS__)
+#define WF_ANY_KERNELS(name, ...)                                                                  \
     WF_KERNEL(combine_##name, 1, wf::combine<__VA_ARGS__::state>)                                  \
-    WF_STRIDED_KERNELS(name, blocks, __VA_ARGS__)
+    WF_STRIDED_KERNELS(name, __VA_ARGS__)
 
 namespace wf {
 
@@ -92,7 +92,7 @@ WF_DEVICE auto gather(const wf_launch &l, int count, int thread, int threads, Sl
         return wf_tree_root(&tree);
     } else {
         partial x = State::identity(l.problem.recipe);
-#pragma unroll 4
+#pragma unroll 2
         for (int k = thread; k < count; k += threads)
             x = State::merge(l.problem.recipe, x, load_partial<partial>(l, slot_of(k)));
         return x;
@@ -112,24 +112,39 @@ WF_DEVICE bool arrives_last(unsigned *arrived, unsigned blocks)
     return __syncthreads_or(last);
 }
 
+template <typename State>
+__device__ __noinline__ void emit_with_care(const wf_launch &l, bool holds, int64_t output,
+                                            typename State::partial x)
+{
+    const bool undecided = holds && !State::emit(l.problem, output, x);
+    for (unsigned left = __ballot_sync(all_lanes, undecided); left; left &= left - 1)
+        State::redo(l, shuffle(output, __ffs((int)left) - 1));
+}
+
 /* The whole warp calls this. Lanes that hold a whole output emit it; the warp redoes any that the
- * bound leaves undecided. */
+ * bound leaves undecided. Only the commonest case is inline, to leave the registers to the loads.
+ */
 template <typename State>
 WF_DEVICE void emit_or_redo(const wf_launch &l, bool holds, int64_t output,
                             const typename State::partial &x)
 {
-    const bool undecided = holds && !State::emit(l.problem, output, x);
-    if constexpr (State::may_be_undecided)
-        for (unsigned left = __ballot_sync(all_lanes, undecided); left; left &= left - 1)
-            State::redo(l, shuffle(output, __ffs((int)left) - 1));
+    if constexpr (State::may_be_undecided) {
+        holds = holds && !State::emit_if_plain(l.problem, output, x);
+        if (__any_sync(all_lanes, holds))
+            emit_with_care<State>(l, holds, output, x);
+    } else if (holds) {
+        State::emit(l.problem, output, x);
+    }
 }
 
 /* A long output that is undecided waits for the exact kernel, which has the whole GPU. */
 template <typename State>
 WF_DEVICE void emit_or_list(const wf_launch &l, int64_t output, const typename State::partial &x)
 {
-    if (!State::emit(l.problem, output, x))
-        l.scratch->undecided[atomicAdd(&l.scratch->undecided_count, 1u)] = output;
+    if (State::emit(l.problem, output, x))
+        return;
+    l.scratch->undecided[atomicAdd(&l.scratch->undecided_count, 1u)] = output;
+    l.notes->undecided = 1;
 }
 
 WF_DEVICE void empty_list(const wf_launch &l)
@@ -164,6 +179,7 @@ WF_DEVICE auto merge_across(const wf_launch &l, int lane, typename State::partia
 {
     __shared__ typename State::partial handed[WF_BLOCK / 2];
     const int column = (int)threadIdx.x - lane * l.group;
+#pragma unroll 1
     for (int step = 1; step < l.lanes; step *= 2) {
         const int role = lane < l.lanes ? lane & (2 * step - 1) : -1;
         auto &slot = handed[role < 0 ? 0 : (lane & -2 * step) / 2 * l.group + column];
@@ -177,21 +193,26 @@ WF_DEVICE auto merge_across(const wf_launch &l, int lane, typename State::partia
     return x;
 }
 
-template <typename Reader>
+/* A kernel that serves one way round only has fewer registers to find. */
+enum class lying { either, along, across };
+
+template <typename Reader, lying Way = lying::either>
 WF_DEVICE void reduce_axes(const wf_launch &l)
 {
+    const bool across = Way == lying::either ? l.across : Way == lying::across;
     using state = typename Reader::state;
     const wf_problem &p = l.problem;
-    const int lane = l.across ? (int)threadIdx.x / l.group : lane_index() & (l.lanes - 1);
-    const int column = l.across ? (int)threadIdx.x % l.group : lane_index() / l.lanes;
-    const int teams = (int)gridDim.x * (l.across ? 1 : WF_BLOCK_WARPS);
-    int64_t group = l.across ? (int)blockIdx.x : grid_warp_index();
+    const int lane = across ? (int)threadIdx.x / l.group : lane_index() & (l.lanes - 1);
+    const int column = across ? (int)threadIdx.x % l.group : lane_index() / l.lanes;
+    const int teams = (int)gridDim.x * (across ? 1 : WF_BLOCK_WARPS);
+    int64_t group = across ? (int)blockIdx.x : grid_warp_index();
     int split = 0;
     if (l.splits > 1) { /* then there is a team for every split of every group */
         empty_list(l);
         split = (int)group / (int)l.groups;
         group = split < l.splits ? (int)group % (int)l.groups : l.groups;
     }
+#pragma unroll 1
     for (; group < l.groups; group += teams) {
         const int64_t output = group * l.group + column;
         const bool busy = output < p.outputs && lane < l.lanes;
@@ -199,8 +220,8 @@ WF_DEVICE void reduce_axes(const wf_launch &l)
         if (busy)
             x = Reader::read(l, output, wf_range{p.first, p.first + p.length},
                              share{lane, l.lanes, split, l.splits});
-        x = l.across ? merge_across<state>(l, lane, x)
-                     : warp_reduce(x, merger<state>{p.recipe}, lockstep(l.lanes));
+        x = across ? merge_across<state>(l, lane, x)
+                   : warp_reduce(x, merger<state>{p.recipe}, lockstep(l.lanes));
         if (l.splits == 1)
             emit_or_redo<state>(l, busy && lane == 0, output, x);
         else if (busy && lane == 0)
@@ -211,47 +232,46 @@ WF_DEVICE void reduce_axes(const wf_launch &l)
 /* The position of the n-th set bit, or -1. */
 WF_DEVICE int nth_bit(unsigned bits, int n)
 {
+#pragma unroll 1
     for (; n > 0; n--)
         bits &= bits - 1;
     return __ffs((int)bits) - 1;
 }
 
-/* Each lane brings a range and gets its partial. Short ones are read by their own lanes, middling
- * ones by four lanes each, and long ones by the whole warp in turn. */
+/* Lane k brings a range of output first + k, and gets its partial. Short ranges are read by their
+ * own lanes, middling ones by four lanes each, and long ones by the whole warp in turn. They wait
+ * in shared memory, and so do the partials, which leaves the registers to the loads. */
 template <typename Reader>
-WF_DEVICE auto read_ranges(const wf_launch &l, int64_t output, wf_range range)
+WF_DEVICE auto read_ranges(const wf_launch &l, int64_t first, wf_range range)
 {
     using state = typename Reader::state;
     constexpr int longest_for_one = 16, longest_for_four = 256;
+    __shared__ wf_range ranges[WF_BLOCK_WARPS][warp_size];
+    __shared__ typename state::partial partials[WF_BLOCK_WARPS][warp_size];
     const int64_t length = range.end - range.begin;
-    const int wanted = length <= longest_for_one ? 1 : length <= longest_for_four ? 4 : warp_size;
-    auto mine = state::identity(l.problem.recipe);
-    bool waiting = length > 0;
-    for (unsigned left; (left = __ballot_sync(all_lanes, waiting));) {
+    int wanted = length <= longest_for_one ? 1 : length <= longest_for_four ? 4 : warp_size;
+    ranges[warp_index()][lane_index()] = range;
+#pragma unroll 1
+    for (unsigned left = all_lanes; left; left = __ballot_sync(all_lanes, wanted)) {
+        __syncwarp();
         const int lanes = shuffle(wanted, __ffs((int)left) - 1);
-        const unsigned alike = __ballot_sync(all_lanes, waiting && wanted == lanes);
-        int source = lane_index(), turn = lane_index();
-        int64_t its_output = output;
-        wf_range its_range = range;
-        if (lanes > 1) {
-            source = nth_bit(alike, lanes == warp_size ? 0 : lane_index() / 4);
-            turn = __popc(alike & ((1u << lane_index()) - 1)) * lanes;
-            its_output = shuffle(output, max(source, 0));
-            its_range = shuffle(range, max(source, 0));
-        }
+        const unsigned alike = __ballot_sync(all_lanes, wanted == lanes);
+        const int source =
+            lanes == 1 ? lane_index() : nth_bit(alike, lanes == 4 ? lane_index() / 4 : 0);
+        const int lane = lane_index() & (lanes - 1);
+        const bool busy = source >= 0 && alike >> source & 1;
+        if (wanted == lanes && __popc(alike & ((1u << lane_index()) - 1)) * lanes < warp_size)
+            wanted = 0;
         auto x = state::identity(l.problem.recipe);
-        if (source >= 0 && alike >> source & 1)
-            x = Reader::read(l, its_output, its_range,
-                             share{lane_index() & (lanes - 1), lanes, 0, 1});
-        if (lanes > 1)
-            x = shuffle(warp_reduce(x, merger<state>{l.problem.recipe}, lockstep(lanes)),
-                        turn % warp_size);
-        if (waiting && wanted == lanes && turn < warp_size) {
-            mine = x;
-            waiting = false;
-        }
+        if (busy && ranges[warp_index()][source].begin < ranges[warp_index()][source].end)
+            x = Reader::read(l, first + source, ranges[warp_index()][source],
+                             share{lane, lanes, 0, 1});
+        x = warp_reduce(x, merger<state>{l.problem.recipe}, lockstep(lanes));
+        if (busy && lane == 0)
+            partials[warp_index()][source] = x;
     }
-    return mine;
+    __syncwarp();
+    return partials[warp_index()][lane_index()];
 }
 
 /* A segment longer than a cell's weight, a power of two, is cut into pieces of that length from its
@@ -262,10 +282,32 @@ WF_DEVICE int piece_slot(int first_cell, int piece)
     return 2 * (first_cell + piece) + (piece == 0);
 }
 
+/* The piece of a segment that falls to a cell. Its slot is -1 if it is the whole segment, or none.
+ */
+struct piece {
+    wf_range range;
+    int slot;
+};
+
+WF_DEVICE piece piece_of(const wf_launch &l, int cell, int64_t segment, bool starts_here)
+{
+    wf_range range = checked_range(l, segment);
+    int number = 0;
+    if (range.end - range.begin <= l.cell_weight)
+        return piece{starts_here ? range : wf_range{0, 0}, -1};
+    if (!starts_here) {
+        number = cell - (int)((range.begin + segment) >> wf_top_bit((uint64_t)l.cell_weight));
+        range.begin += number * l.cell_weight;
+        if (number <= 0 || range.begin >= range.end)
+            return piece{{0, 0}, -1};
+    }
+    range.end = wf_least(range.end, range.begin + l.cell_weight);
+    return piece{range, piece_slot(cell - number, number)};
+}
+
 template <typename Reader>
 WF_DEVICE void reduce_segments(const wf_launch &l)
 {
-    using state = typename Reader::state;
     const int number = grid_warp_index();
     empty_list(l);
     if (number >= l.cells)
@@ -273,25 +315,19 @@ WF_DEVICE void reduce_segments(const wf_launch &l)
     const wf_cell cell = find_cell(l, number);
     if (lane_index() == 0)
         l.scratch->u.split.long_segment[number] = -1;
-    __syncwarp();
-    for (int64_t first = wf_greatest(cell.first - 1, 0); first < cell.end; first += warp_size) {
+    /* The first lane of the first round has the segment that began before this cell, if any. */
+    bool starts_here = lane_index() > 0;
+#pragma unroll 1
+    for (int64_t first = cell.first - 1; first < cell.end; first += warp_size, starts_here = true) {
         const int64_t segment = first + lane_index();
-        const bool starts_here = segment >= cell.first && segment < cell.end;
-        wf_range range = segment < cell.end ? checked_range(l, segment) : wf_range{0, 0};
-        const bool cut = range.end - range.begin > l.cell_weight;
-        int piece = 0;
-        if (segment < cell.first) {
-            piece = number - (int)((range.begin + segment) >> wf_top_bit((uint64_t)l.cell_weight));
-            range.begin = piece > 0 ? range.begin + piece * l.cell_weight : range.end;
-        }
-        range.end = wf_least(range.end, range.begin + l.cell_weight);
-        const bool has_piece = cut && range.begin < range.end;
-        const auto x = read_ranges<Reader>(l, segment, range);
-        if (has_piece)
-            store_partial(l, piece_slot(number - piece, piece), x);
-        if (has_piece && starts_here)
+        const bool exists = segment >= 0 && segment < cell.end;
+        const piece mine = exists ? piece_of(l, number, segment, starts_here) : piece{{0, 0}, -1};
+        const auto x = read_ranges<Reader>(l, first, mine.range);
+        if (mine.slot >= 0)
+            store_partial(l, mine.slot, x);
+        if (mine.slot >= 0 && starts_here)
             l.scratch->u.split.long_segment[number] = segment;
-        emit_or_redo<state>(l, starts_here && !cut, segment, x);
+        emit_or_redo<typename Reader::state>(l, exists && starts_here && mine.slot < 0, segment, x);
     }
 }
 
@@ -339,6 +375,7 @@ WF_DEVICE void combine(const wf_launch &l)
         if (lane_index() == 0)
             emit_or_list<State>(l, mine.output, x);
     }
+#pragma unroll 1
     for (int warp = 0; warp < WF_BLOCK_WARPS; warp++) {
         if (entries[warp].count <= most_for_a_warp)
             continue;

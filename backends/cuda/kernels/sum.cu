@@ -1,6 +1,19 @@
 /* Sums of values, and of whatever the typed readers cannot read. */
 #include "backends/cuda/kernels/exact.cuh"
 
-WF_SUM_KERNELS(WF_TYPED_KERNELS, values_4, 4, wf::typed_terms<float, wf::terms::values>)
-WF_SUM_KERNELS(WF_TYPED_KERNELS, values_8, 4, wf::typed_terms<double, wf::terms::values>)
-WF_SUM_KERNELS(WF_ANY_KERNELS, sum_any, 4, wf::any_terms<1>)
+WF_SUM_KERNELS(WF_TYPED_KERNELS, values_4, wf::typed_terms<float, wf::terms::values>)
+WF_SUM_KERNELS(WF_TYPED_KERNELS, values_8, wf::typed_terms<double, wf::terms::values>)
+WF_SUM_KERNELS(WF_ANY_KERNELS, sum_any, wf::any_terms<1>)
+
+template <typename T>
+using matrix_reader = wf::sum_reader<wf::typed_terms<T, wf::terms::values, true>>;
+
+#define WF_MATRIX_KERNELS(size, T)                                                                 \
+    WF_KERNEL(axes_rows_##size, WF_RESIDENT_BLOCKS,                                                \
+              wf::reduce_axes<matrix_reader<T>, wf::lying::along>)                                 \
+    WF_KERNEL(axes_columns_##size, WF_RESIDENT_BLOCKS,                                             \
+              wf::reduce_axes<matrix_reader<T>, wf::lying::across>)                                \
+    WF_KERNEL(segments_rows_##size, WF_RESIDENT_BLOCKS, wf::reduce_segments<matrix_reader<T>>)
+
+WF_MATRIX_KERNELS(4, float)
+WF_MATRIX_KERNELS(8, double)

@@ -18,7 +18,6 @@ struct term_sink {
 
     const wf_recipe &recipe;
     Sum *sum; /* two for moments */
-    int64_t count = 0;
 
     template <typename Position>
     WF_DEVICE void add(const quad<bits> &q, Position)
@@ -26,7 +25,7 @@ struct term_sink {
         T x[4], y[4];
         memcpy(x, q.x, sizeof x);
         memcpy(y, q.y, sizeof y);
-        count += __popc(q.keep);
+
         if (Kind == terms::pairs && recipe.difference) {
 #pragma unroll
             for (int k = 0; k < 4; k++) {
@@ -56,7 +55,7 @@ struct term_sink {
 };
 
 /* Each reads a thread's share of an output into `sum`, and returns how many positions it kept. */
-template <typename T, terms Kind>
+template <typename T, terms Kind, bool Matrix = false>
 struct typed_terms {
     static constexpr int sums = Kind == terms::moments ? 2 : 1;
     static constexpr bool has_vectors = true;
@@ -66,8 +65,7 @@ struct typed_terms {
                                   share s)
     {
         term_sink<T, Kind, Sum> sink{l.problem.recipe, sum};
-        walk_strides(sink, l, output, range, s);
-        return sink.count;
+        return walk_strides<Matrix>(sink, l, output, range, s);
     }
 
     template <typename Sum>
@@ -110,7 +108,7 @@ constexpr int room_for = Sums > 1 ? WF_MOMENTS_ROOM : WF_SUM_ROOM;
 
 /* The exact pass over one output, by one warp. */
 template <int Sums>
-__device__ __noinline__ void redo_in_warp(const wf_launch &l, int64_t output)
+WF_DEVICE void redo_in_warp(const wf_launch &l, int64_t output)
 {
     __shared__ warp_accumulator wide[WF_BLOCK_WARPS][Sums];
     __shared__ uint32_t room[WF_BLOCK_WARPS][room_for<Sums>];
@@ -128,7 +126,7 @@ __device__ __noinline__ void redo_in_warp(const wf_launch &l, int64_t output)
     __syncwarp();
     if (lane_index() == 0) {
         mine->acc.word[WF_ACC_COUNT] = count;
-        wf_emit_exact(&l.problem, output, &mine->acc, room[warp_index()]);
+        wf_emit_rounded(&l.problem, output, &mine->acc, room[warp_index()], Sums > 1);
         l.notes->took_exact_pass = 1;
     }
 }
@@ -159,7 +157,20 @@ struct sum_state {
     static WF_DEVICE bool emit(const wf_problem &p, int64_t output, const partial &x)
     {
         return wf_emit_estimate(
-            &p, output, wf_estimate{x.sum[0].ball(), x.sum[Sums - 1].ball(), x.count, x.count < 0});
+            &p, output, wf_estimate{x.sum[0].ball(), x.sum[Sums - 1].ball(), x.count, x.count < 0},
+            Sums > 1);
+    }
+
+    static WF_DEVICE bool emit_if_plain(const wf_problem &p, int64_t output, const partial &x)
+    {
+        double result;
+        if (Sums > 1 || p.recipe.finish != WF_FINISH_VALUE || p.initial != WF_INITIAL_NONE ||
+            p.rank - p.reduced > 1 || p.fused ||
+            !wf_ball_round(x.sum[0].ball(), p.recipe.out_type, &result))
+            return false;
+        wf_store_float(p.base[WF_SLOT_OUT] + output * p.dim[p.reduced].stride[WF_SLOT_OUT],
+                       p.recipe.out_type, result);
+        return true;
     }
 
     static WF_DEVICE void redo(const wf_launch &l, int64_t output)

@@ -50,10 +50,15 @@ struct tile {
 #pragma unroll
             for (int k = 0; k < q.size; k++) {
                 q.x[k] = x[first + k];
-                q.y[k] = Operands > 1 ? y[(first + k) * (Operands - 1)] : q.x[k];
+                q.y[k] = second(first + k);
             }
             sink.add(q, [=](int k) { return position(first + k); });
         }
+    }
+
+    WF_DEVICE Bits second(int k) const
+    {
+        return Operands > 1 ? y[k * (Operands - 1)] : x[k];
     }
 
     WF_DEVICE void drop(int k)
@@ -106,6 +111,7 @@ WF_DEVICE void walk_vectors(Sink &sink, const wf_problem &p, int64_t output, wf_
     if constexpr (Sink::indexed)
         sink.start_row(p.index_origin + wf_output_offset(&p, WF_SLOT_INDEX, output));
 
+#pragma unroll 1
     for (int64_t v = team * tile_vectors + threadIdx.x; v < vectors; v += teams * tile_vectors) {
         const int inside = (int)wf_least((vectors - v + WF_BLOCK - 1) / WF_BLOCK, loads);
         tile_type t;
@@ -120,7 +126,9 @@ WF_DEVICE void walk_vectors(Sink &sink, const wf_problem &p, int64_t output, wf_
                 memcpy(&t.y[k * width], &b, sizeof b);
             }
         }
-        t.feed(sink, [=](int k) { return body + (v + k / width * WF_BLOCK) * width + k % width; });
+        t.feed(sink, [=](int k) {
+            return body + v * width + (k & -width) * WF_BLOCK + (k & (width - 1));
+        });
     }
 
     /* The few elements before and after the vectors, one for each thread. */
@@ -145,73 +153,101 @@ WF_DEVICE void for_each_row(const wf_launch &l, wf_range range, share s, Visit v
         s.team %= sharing;
         s.teams = sharing;
     }
+#pragma unroll 1
     for (; row < l.rows; row += row_step)
         visit(row, range, s.team, s.teams);
+}
+
+/* Loads the first `inside` items, `step` bytes apart. The others stay zero. */
+template <typename Bits, int Size>
+WF_DEVICE void load_items(Bits (&item)[Size], const char *at, int64_t step, int inside)
+{
+    constexpr int dense_step = warp_size * sizeof(Bits);
+    if (inside == Size && step == dense_step) { /* constant offsets save most of the instructions */
+#pragma unroll
+        for (int k = 0; k < Size; k++)
+            item[k] = load<Bits>(at + k * dense_step);
+        return;
+    }
+#pragma unroll
+    for (int first = 0; first < Size; first += 4) {
+        if (first && first >= inside)
+            break;
+#pragma unroll
+        for (int k = first; k < first + 4; k++, at += step)
+            if (k < inside)
+                item[k] = load<Bits>(at);
+    }
 }
 
 template <typename Mask, typename Tile>
 WF_DEVICE void apply_mask(Tile &t, const char *mask, int64_t step, int inside)
 {
-    Mask keeps[Tile::size];
-#pragma unroll
-    for (int k = 0; k < Tile::size; k++)
-        keeps[k] = k < inside ? load<Mask>(mask + k * step) : 0;
+    Mask keeps[Tile::size] = {};
+    load_items(keeps, mask, step, inside);
 #pragma unroll
     for (int k = 0; k < Tile::size; k++)
         if (!keeps[k])
             t.drop(k);
 }
 
-/* Element by element, for any strides, with the mask and the skipping of NaN. */
-template <typename Sink>
-WF_DEVICE void walk_strides(Sink &sink, const wf_launch &l, int64_t output, wf_range whole, share s)
+template <typename Tile>
+WF_DEVICE void filter(Tile &t, const wf_problem &p, const char *mask, int lanes, int inside)
 {
-    using bits = typename Sink::bits;
-    using tile_type = tile<bits, Sink::operands>;
+    const int64_t step = p.dim[0].stride[WF_SLOT_MASK] * lanes;
+    if (p.bytes[WF_SLOT_MASK] == 1)
+        apply_mask<uint8_t>(t, mask, step, inside);
+    else if (p.bytes[WF_SLOT_MASK])
+        apply_mask<uint32_t>(t, mask, step, inside);
+    if (p.recipe.skip_nan) {
+#pragma unroll
+        for (int k = 0; k < t.size; k++)
+            if (is_nan_bits(t.x[k]) || is_nan_bits(t.second(k)))
+                t.drop(k);
+    }
+}
+
+/* Element by element, for any strides. `Matrix` promises wf_is_matrix, which strips the work for
+ * each output to what a short one can afford. Returns how many elements were kept. */
+template <bool Matrix = false, typename Sink>
+WF_DEVICE int64_t walk_strides(Sink &sink, const wf_launch &l, int64_t output, wf_range whole,
+                               share s)
+{
+    using tile_type = tile<typename Sink::bits, Sink::operands>;
     const wf_problem &p = l.problem;
     const int64_t *stride = p.dim[0].stride;
     const int shift = __ffs(s.lanes) - 1, span = tile_type::size * s.lanes;
-    for_each_row(l, whole, s, [&](int64_t row, wf_range range, int team, int teams) {
-        const auto start = [&](int slot) {
-            return wf_output_at(&p, slot, output) + wf_row_offset(&p, slot, row);
+    int64_t count = 0;
+    const auto walk_row = [&](int64_t row, wf_range range, int team, int teams) {
+        const auto offset = [&](int slot) {
+            return Matrix ? output * p.dim[1].stride[slot]
+                          : wf_output_offset(&p, slot, output) + wf_row_offset(&p, slot, row);
         };
+        const auto start = [&](int slot) { return p.base[slot] + offset(slot); };
         const char *x = start(WF_SLOT_X), *y = Sink::operands > 1 ? start(WF_SLOT_Y) : x;
-        const char *mask = p.bytes[WF_SLOT_MASK] ? start(WF_SLOT_MASK) : nullptr;
+        const char *mask = !Matrix && p.bytes[WF_SLOT_MASK] ? start(WF_SLOT_MASK) : x;
         if constexpr (Sink::indexed)
-            sink.start_row(p.index_origin + wf_output_offset(&p, WF_SLOT_INDEX, output) +
-                           wf_row_offset(&p, WF_SLOT_INDEX, row));
+            sink.start_row(p.index_origin + offset(WF_SLOT_INDEX));
+#pragma unroll 1
         for (int64_t i = range.begin + (int64_t)team * span + s.lane; i < range.end;
              i += (int64_t)teams * span) {
             const int inside = ((int)wf_least(range.end - i, span) + s.lanes - 1) >> shift;
-            const char *x_at = x + i * stride[WF_SLOT_X], *y_at = y + i * stride[WF_SLOT_Y];
-            tile_type t;
+            tile_type t = {};
             t.keep = (1u << inside) - 1;
-#pragma unroll
-            for (int k = 0; k < t.size; k++) {
-                t.x[k] = k < inside ? load<bits>(x_at) : 0;
-                x_at += stride[WF_SLOT_X] * s.lanes;
-                if constexpr (Sink::operands > 1) {
-                    t.y[k] = k < inside ? load<bits>(y_at) : 0;
-                    y_at += stride[WF_SLOT_Y] * s.lanes;
-                }
-            }
-            if (mask) {
-                const int64_t step = stride[WF_SLOT_MASK];
-                if (p.bytes[WF_SLOT_MASK] == 1)
-                    apply_mask<uint8_t>(t, mask + i * step, step * s.lanes, inside);
-                else
-                    apply_mask<uint32_t>(t, mask + i * step, step * s.lanes, inside);
-            }
-            if (p.recipe.skip_nan) {
-#pragma unroll
-                for (int k = 0; k < t.size; k++)
-                    if (is_nan_bits(t.x[k]) ||
-                        (Sink::operands > 1 && is_nan_bits(t.y[k * (Sink::operands - 1)])))
-                        t.drop(k);
-            }
+            load_items(t.x, x + i * stride[WF_SLOT_X], stride[WF_SLOT_X] * s.lanes, inside);
+            if constexpr (Sink::operands > 1)
+                load_items(t.y, y + i * stride[WF_SLOT_Y], stride[WF_SLOT_Y] * s.lanes, inside);
+            if constexpr (!Matrix)
+                filter(t, p, mask + i * stride[WF_SLOT_MASK], s.lanes, inside);
+            count += Matrix ? inside : __popc(t.keep);
             t.feed(sink, [=](int k) { return i + k * s.lanes; });
         }
-    });
+    };
+    if constexpr (Matrix)
+        walk_row(0, whole, s.team, s.teams);
+    else
+        for_each_row(l, whole, s, walk_row);
+    return count;
 }
 
 /* Calls visit(row, i) for each kept position, for the recipes that only core/element.h knows. */

@@ -1,0 +1,95 @@
+/* A warp's way through a line. A tile is loaded and stored with neighbouring lanes side by side,
+ * and passes through shared memory so that each lane scans consecutive items. */
+#ifndef WF_KERNELS_SCAN_TILE_CUH
+#define WF_KERNELS_SCAN_TILE_CUH
+
+#include "backends/cuda/kernels/walk.cuh"
+
+namespace wf {
+
+/* The padding keeps both orders clear of bank conflicts. */
+struct scan_tile {
+    uint64_t slots[WF_SCAN_TILE + warp_size];
+
+    WF_DEVICE uint64_t &operator[](int i)
+    {
+        return slots[i + i / WF_SCAN_ITEMS];
+    }
+
+    WF_DEVICE uint64_t &striped(int item)
+    {
+        return slots[lane_index() + lane_index() / WF_SCAN_ITEMS +
+                     item * (warp_size + warp_size / WF_SCAN_ITEMS)];
+    }
+
+    WF_DEVICE uint64_t &mine(int item)
+    {
+        return slots[lane_index() * (WF_SCAN_ITEMS + 1) + item];
+    }
+};
+
+WF_DEVICE scan_tile &warp_tile()
+{
+    __shared__ scan_tile tiles[WF_BLOCK_WARPS];
+    return tiles[warp_index()];
+}
+
+/* Calls visit(k, address) for each item of a tile that this lane loads or stores. `at` is the
+ * address of the lane's first. */
+template <typename Bits, typename Visit>
+WF_DEVICE void for_each_item(char *at, int64_t step, int count, Visit visit)
+{
+    if (count == WF_SCAN_TILE && step == sizeof(Bits)) {
+#pragma unroll
+        for (int k = 0; k < WF_SCAN_ITEMS; k++)
+            visit(k, (Bits *)at + k * warp_size);
+        return;
+    }
+#pragma unroll
+    for (int k = 0; k < WF_SCAN_ITEMS; k++, at += warp_size * step)
+        if (k * warp_size + lane_index() < count)
+            visit(k, (Bits *)at);
+}
+
+/* For each tile of a range: fills it with convert(element, whether there is one), calls
+ * scan(address of the lane's first element, count) to turn it into the bits of results, and stores
+ * those. The next tile loads meanwhile. */
+template <typename Bits, typename Convert, typename Scan>
+WF_DEVICE void sweep_tiles(const wf_problem &p, int64_t line, wf_range range, Convert convert,
+                           Scan scan)
+{
+    const int64_t &x_step = p.dim[0].stride[WF_SLOT_X], &out_step = p.dim[0].stride[WF_SLOT_OUT];
+    char *x = wf_output_at(&p, WF_SLOT_X, line) + (range.begin + lane_index()) * x_step;
+    char *out = wf_output_at(&p, WF_SLOT_OUT, line) + (range.begin + lane_index()) * out_step;
+    scan_tile &tile = warp_tile();
+    Bits next[WF_SCAN_ITEMS] = {};
+    const auto fetch = [&](char *from, int64_t left) {
+        for_each_item<Bits>(from, x_step, (int)wf_least(left, WF_SCAN_TILE),
+                            [&](int k, const Bits *at) { next[k] = *at; });
+    };
+    const auto store = [&](int k, auto *at) {
+        *at = (std::remove_pointer_t<decltype(at)>)tile.striped(k);
+    };
+    fetch(x, range.end - range.begin);
+#pragma unroll 1
+    for (int64_t left = range.end - range.begin; left > 0; left -= WF_SCAN_TILE) {
+        const int count = (int)wf_least(left, WF_SCAN_TILE);
+#pragma unroll
+        for (int k = 0; k < WF_SCAN_ITEMS; k++)
+            tile.striped(k) = convert(next[k], k * warp_size + lane_index() < count);
+        fetch(x + WF_SCAN_TILE * x_step, left - WF_SCAN_TILE);
+        __syncwarp();
+        scan(x, count);
+        __syncwarp();
+        if (sizeof(Bits) == 8 || p.bytes[WF_SLOT_OUT] == 8)
+            for_each_item<uint64_t>(out, out_step, count, store);
+        else
+            for_each_item<Bits>(out, out_step, count, store);
+        x += WF_SCAN_TILE * x_step;
+        out += WF_SCAN_TILE * out_step;
+    }
+}
+
+} // namespace wf
+
+#endif
