@@ -10,7 +10,7 @@
 enum {
     WF_DIGITS = WF_ACC_LIMBS + 1, /* the last takes the top limb's carry */
     WF_SUM_ROOM = WF_DIGITS,
-    WF_MOMENTS_ROOM = 4 * WF_DIGITS, /* two magnitudes and a product */
+    WF_MOMENTS_ROOM = 3 * WF_DIGITS, /* a magnitude and a product */
     WF_LIMBS_BELOW_ONE = -WF_ACC_LOW_EXPONENT / WF_ACC_LIMB_BITS
 };
 
@@ -165,9 +165,10 @@ WF_OUT_OF_LINE wf_magnitude wf_magnitude_spread(const wf_accumulator *moments, i
                                                 uint32_t *room)
 {
     const wf_magnitude sum = wf_magnitude_of(moments, room);
-    const wf_magnitude squares = wf_magnitude_of(moments + 1, room + WF_DIGITS);
-    wf_magnitude s = {room + (ptrdiff_t)2 * WF_DIGITS, 2 * WF_DIGITS, 0, 2 * WF_ACC_LOW_EXPONENT,
-                      false};
+    /* Each digit of the squares lies where the digit of the result that it goes into will. */
+    const wf_magnitude squares =
+        wf_magnitude_of(moments + 1, room + WF_DIGITS + WF_LIMBS_BELOW_ONE);
+    wf_magnitude s = {room + WF_DIGITS, 2 * WF_DIGITS, 0, 2 * WF_ACC_LOW_EXPONENT, false};
     if (squares.low < squares.high) {
         s.low = squares.low + WF_LIMBS_BELOW_ONE;
         s.high = squares.high + WF_LIMBS_BELOW_ONE + 2; /* n has two digits */

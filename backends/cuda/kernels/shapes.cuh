@@ -246,11 +246,15 @@ WF_DEVICE auto read_ranges(const wf_launch &l, int64_t first, wf_range range)
 {
     using state = typename Reader::state;
     constexpr int longest_for_one = 16, longest_for_four = 256;
-    __shared__ wf_range ranges[WF_BLOCK_WARPS][warp_size];
-    __shared__ typename state::partial partials[WF_BLOCK_WARPS][warp_size];
+    union slot {
+        wf_range range;
+        typename state::partial partial;
+    };
+    __shared__ slot all[WF_BLOCK_WARPS][warp_size];
+    slot *slots = all[warp_index()];
     const int64_t length = range.end - range.begin;
     int wanted = length <= longest_for_one ? 1 : length <= longest_for_four ? 4 : warp_size;
-    ranges[warp_index()][lane_index()] = range;
+    slots[lane_index()].range = range;
 #pragma unroll 1
     for (unsigned left = all_lanes; left; left = __ballot_sync(all_lanes, wanted)) {
         __syncwarp();
@@ -263,15 +267,16 @@ WF_DEVICE auto read_ranges(const wf_launch &l, int64_t first, wf_range range)
         if (wanted == lanes && __popc(alike & ((1u << lane_index()) - 1)) * lanes < warp_size)
             wanted = 0;
         auto x = state::identity(l.problem.recipe);
-        if (busy && ranges[warp_index()][source].begin < ranges[warp_index()][source].end)
-            x = Reader::read(l, first + source, ranges[warp_index()][source],
-                             share{lane, lanes, 0, 1});
+        range = busy ? slots[source].range : wf_range{0, 0};
+        if (range.begin < range.end)
+            x = Reader::read(l, first + source, range, share{lane, lanes, 0, 1});
         x = warp_reduce(x, merger<state>{l.problem.recipe}, lockstep(lanes));
+        __syncwarp();
         if (busy && lane == 0)
-            partials[warp_index()][source] = x;
+            slots[source].partial = x;
     }
     __syncwarp();
-    return partials[warp_index()][lane_index()];
+    return slots[lane_index()].partial;
 }
 
 /* A segment longer than a cell's weight, a power of two, is cut into pieces of that length from its
