@@ -26,7 +26,7 @@ typedef struct wf_job {
 
 /* Runs the statement that follows with `slot` set to each bit of a mask in turn. */
 #define WF_EACH_SLOT(slot, mask)                                                                   \
-    for (int slot##_left = (int)(mask), slot; /* NOLINT(bugprone-macro-parentheses) */             \
+    for (int slot##_left = (int)(mask), slot;                                                      \
          slot##_left && ((slot) = __builtin_ctz(slot##_left), 1); slot##_left &= slot##_left - 1)
 
 static inline bool wf_slot_is_written(const wf_problem *p, int slot)

@@ -4,6 +4,7 @@
 #include "core/partial.h"
 #include "core/recipe.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -276,6 +277,7 @@ static wf_status plan_output(wf_job *job, const wf_reduce_desc *desc, const fram
     }
     WF_TRY(plan_view(job, WF_SLOT_OUT, &out, &f->out, e));
     if (r->complex_result) {
+        assert(f->extra);
         p->bytes[WF_SLOT_OUT] = f->extra->stride[WF_SLOT_OUT] = e.bytes / parts;
         if (r->term == WF_TERM_VALUE && !r->skip_nan)
             spread_components(job, f->extra);

@@ -38,7 +38,7 @@ static wf_status reselect(wf_queue *q, wf_job *job)
 
 static wf_status release_held(wf_queue *q)
 {
-    if (!q->holding)
+    if (!q->held || !q->holding)
         return WF_OK;
     q->holding = false;
     WF_TRY(reselect(q, q->held));

@@ -27,6 +27,7 @@ static wf_status locate_all(survey *s, const wf_job *job)
 {
     const wf_problem *p = &job->problem;
     s->touched = s->known = 0;
+    s->place[WF_SLOT_X] = s->place[WF_SLOT_OUT] = (wf_place){.space = WF_SPACE_HOST, .device = -1};
     WF_EACH_SLOT (array, job->slots | (p->offsets ? 1u << WF_ARRAY_OFFSETS : 0))
         WF_TRY(locate(s, array, wf_span_of(p, array), job->declared[array]));
     if (p->initial == WF_INITIAL_POINTER)

@@ -55,7 +55,7 @@ WF_INLINE int wf_top_bit(uint64_t x)
 
 WF_INLINE int wf_top_bit_wide(wf_u128 x)
 {
-    return x >> 64 ? 64 + wf_top_bit((uint64_t)(x >> 64)) : wf_top_bit((uint64_t)x);
+    return x > UINT64_MAX ? 64 + wf_top_bit((uint64_t)(x >> 64)) : wf_top_bit((uint64_t)x);
 }
 
 /* The least power of two that is at least x. */

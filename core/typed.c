@@ -58,7 +58,6 @@ static wf_status scan_flat(wf_context *ctx, wf_type type, const void *x, size_t 
     return wf_scan(ctx, &desc);
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types. */
 #define UNARY(name, op, suffix, T, type, R, result)                                                \
     wf_status wf_##name##_##suffix(wf_context *ctx, const T *x, size_t n, R *out)                  \
     {                                                                                              \
@@ -93,7 +92,6 @@ static wf_status scan_flat(wf_context *ctx, wf_type type, const void *x, size_t 
     {                                                                                              \
         return scan_flat(ctx, type, x, n, result, out);                                            \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 WF_UNARY_CALLS(UNARY)
 WF_DOT_CALLS(DOT)

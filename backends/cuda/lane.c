@@ -54,7 +54,7 @@ static wf_status allocate(wf_cuda_lane *lane, wf_buffer_use use, size_t bytes)
     if (use == WF_BUFFER_SCRATCH) {
         CUdeviceptr at;
         WF_TRY(WF_CU(MemAlloc, &at, bytes));
-        buffer->at = (void *)at; /* NOLINT(performance-no-int-to-ptr) */
+        buffer->at = (void *)at;
         WF_TRY(wf_lane_clear_scratch(lane, buffer->at));
     } else {
         void *at;

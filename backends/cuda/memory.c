@@ -62,7 +62,7 @@ wf_status wf_cuda_alloc(wf_session *session, size_t bytes, void **out)
     const CUstreamCaptureMode mode = wf_driver_relax();
     const wf_status status = wf_driver_pop(WF_CU(MemAlloc, &at, bytes));
     if (status == WF_OK)
-        *out = (void *)at; /* NOLINT(performance-no-int-to-ptr) */
+        *out = (void *)at;
     else if (at)
         wf_cu.MemFree(at);
     wf_driver_restore(mode);

@@ -34,7 +34,6 @@ static wf_status scan(wf_context *ctx, const flat *f, MPI_Comm comm)
     return wf_mpi_scan(ctx, &desc, comm);
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types. */
 #define FLAT(op, type, result, extra)                                                              \
     &(flat)                                                                                        \
     {                                                                                              \
@@ -68,7 +67,6 @@ static wf_status scan(wf_context *ctx, const flat *f, MPI_Comm comm)
     {                                                                                              \
         return scan(ctx, FLAT(op, type, result, .y = NULL), comm);                                 \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 WF_MPI_UNARY_CALLS(UNARY)
 WF_MPI_DOT_CALLS(DOT)

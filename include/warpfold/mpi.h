@@ -96,7 +96,6 @@ WF_API wf_status wf_mpi_scan(wf_context *ctx, const wf_scan_desc *desc, MPI_Comm
     WF_LIKE_ARGMAX(X, mpi_argmin, WF_ARGMIN) WF_LIKE_ARGMAX(X, mpi_argmax, WF_ARGMAX)
 #define WF_MPI_SCAN_CALLS(X) WF_LIKE_MAX(X, mpi_cumsum, WF_SUM)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types. */
 #define WF_MPI_DECLARE_UNARY(name, op, suffix, T, type, R, result) \
     WF_DECLARE(name, suffix, (wf_context *ctx, const T *x, size_t n, R *out, MPI_Comm comm), \
                (ctx, x, n, out, comm))
@@ -152,7 +151,6 @@ WF_MPI_SCAN_CALLS(WF_MPI_DECLARE_UNARY)
 #define wf_mpi_argmax(ctx, x, n, first, out, comm) \
     WF_PICK(WF_LIKE_ARGMAX, mpi_argmax, x, out)(ctx, x, n, first, out, comm)
 #endif
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 #endif

@@ -95,7 +95,6 @@ typedef double _Complex wf_cf64;
 #define WF_SEGMENTS_CALLS(X) WF_LIKE_SUM(X, sum_segments, WF_SUM)
 #define WF_SCAN_CALLS(X) WF_LIKE_MAX(X, cumsum, WF_SUM)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types. */
 #ifdef __cplusplus
 #define WF_DECLARE(name, suffix, parameters, arguments) \
     extern "C" WF_API wf_status wf_##name##_##suffix parameters; \
@@ -169,7 +168,6 @@ WF_SCAN_CALLS(WF_DECLARE_UNARY)
 #define wf_cumsum(ctx, x, n, out) WF_PICK(WF_LIKE_MAX, cumsum, x, out)(ctx, x, n, out)
 
 #endif
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 #endif

@@ -3,7 +3,6 @@
 #include <omp.h>
 
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types. */
 
 /* The _Generic macros use the lists that we are walking, and a macro cannot expand inside itself.
  * LATER holds a call back until RESCAN reads it again, when the walk is over. */
@@ -63,7 +62,6 @@ LOOP(sum_f64, wf_acc_add_f64(&acc, x[i]), const double *x)
 LOOP(dot_f32, wf_acc_add_product_f32(&acc, x[i], y[i]), const float *x, const float *y)
 LOOP(dot_f64, wf_acc_add_product_f64(&acc, x[i], y[i]), const double *x, const double *y)
 
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 const language LANGUAGE = {calls,  sizeof calls / sizeof calls[0], sum_f32, sum_f64, dot_f32,

@@ -61,7 +61,7 @@ context make_context(wf_backend backend, cudaStream_t on)
 {
     wf_context *made = nullptr;
     EXPECT_WF(wf_context_create(&made));
-    const context ctx(made, wf_context_destroy);
+    context ctx(made, wf_context_destroy);
     EXPECT_WF(wf_context_set_backend(made, backend));
     EXPECT_WF(wf_context_set_stream(made, on));
     return ctx;
@@ -143,7 +143,7 @@ const std::vector<workload> &workloads()
 
 static context serial_context()
 {
-    const context ctx = make_context(WF_BACKEND_CPU);
+    context ctx = make_context(WF_BACKEND_CPU);
     EXPECT_WF(wf_context_set_threads(ctx.get(), 1));
     return ctx;
 }

@@ -23,7 +23,6 @@ static size_t start_of(int rank, size_t n)
     return rank == ranks ? n : rank ? n * k * k / (others * others) : 0;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types. */
 #define SAME_BITS(local, R, whole_arguments, part_arguments)                                       \
     {                                                                                              \
         R want, got;                                                                               \
@@ -40,7 +39,6 @@ static size_t start_of(int rank, size_t n)
     SAME_BITS(name, R, (NULL, x, N, 1, &want), (NULL, x + first, n, 1, &got, WORLD))
 #define INDEX(name, x)                                                                             \
     SAME_BITS(name, int64_t, (NULL, x, N, &want), (NULL, x + first, n, (int64_t)first, &got, WORLD))
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Enough elements for a team of threads. The extremes recur on every rank. */
 void typed_calls(void)
