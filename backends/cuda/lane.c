@@ -161,6 +161,7 @@ static wf_status bring_forward(wf_session *session, const wf_cuda_lane *key)
         }
     }
     lane->stream = key->stream;
+    lane->waited = false;
     lane->next = session->cuda;
     session->cuda = lane;
     return WF_OK;
@@ -202,9 +203,11 @@ wf_status wf_lane_finish(const wf_cuda_lane *lane)
 
 static wf_status drain(wf_cuda_lane *lane)
 {
-    WF_TRY(WF_CU(CtxPushCurrent, lane->context));
-    WF_TRY(wf_driver_pop(wf_lane_finish(lane)));
-    lane->busy = false;
+    if (!lane->waited) {
+        WF_TRY(WF_CU(CtxPushCurrent, lane->context));
+        WF_TRY(wf_driver_pop(wf_lane_finish(lane)));
+    }
+    lane->busy = lane->waited = false;
     return WF_OK;
 }
 

@@ -30,6 +30,7 @@ typedef struct wf_cuda_lane {
     int device;
     bool capturing; /* one lane serves every capture in a context, with the caller's workspace */
     bool busy;      /* kernels may be running */
+    bool waited;    /* the current call has just waited, so its next sync need not */
     wf_buffer buffer[WF_BUFFERS];
 } wf_cuda_lane;
 

@@ -79,6 +79,7 @@ typedef struct wf_launch {
     wf_notes *notes;
     bool deferred;   /* the call will not wait */
     bool waits_next; /* the call does nothing else before it waits */
+    bool waited;     /* it has waited already, and queued nothing since */
     bool listed;     /* the exact pass takes the undecided outputs, not all */
 
     /* Axes. A team of threads works on a group of outputs, with `lanes` threads for each. It is a

@@ -103,6 +103,7 @@ static wf_status queue_copy(const wf_copy_2d *c, CUstream stream)
 wf_status wf_cuda_copy(wf_session *session, const wf_copy_2d *copy)
 {
     WF_TRY(WF_CU(CtxPushCurrent, session->cuda->context));
+    session->cuda->waited = false;
     return wf_driver_pop(queue_copy(copy, session->cuda->stream));
 }
 
