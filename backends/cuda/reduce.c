@@ -6,6 +6,7 @@ enum {
     ELEMENTS_A_THREAD = 8,     /* a tile of doubles: what a thread should have before others join */
     LEAST_SPLIT = 32,          /* elements for each thread that repay a partial in scratch memory */
     LONGEST_UNSPLIT = 1 << 20, /* keeps a warp's redoing of an undecided output short */
+    CELLS_A_WARP = 1,          /* each cell pays for a search before it reads */
     WAVES = 8                  /* more blocks than fit at once, so that all finish together */
 };
 
@@ -168,10 +169,15 @@ static wf_status run_segments(const wf_cuda_lane *lane, wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     const int64_t weight = wf_lines_weight(p);
-    l->cell_weight = wf_power_above(wf_greatest(wf_divide_up(weight, WF_MAX_CELLS), WF_LEAST_CELL));
+    wf_kernel kernel;
+    WF_TRY(wf_kernel_find(lane, WF_SHAPE_segments, strided_reader_of(p), &kernel));
+    const int64_t cells =
+        wf_least((int64_t)kernel.resident * WF_BLOCK_WARPS * CELLS_A_WARP, WF_MAX_CELLS);
+    l->cell_weight = wf_divide_up(weight, cells * WF_LEAST_CELL) * WF_LEAST_CELL;
+    if (p->recipe.state == WF_STATE_PRODUCT)
+        l->cell_weight = wf_power_above(l->cell_weight);
     l->cells = (int)wf_divide_up(weight, l->cell_weight);
-    WF_TRY(wf_kernel_run(lane, WF_SHAPE_segments, strided_reader_of(p),
-                         wf_divide_up(l->cells, WF_BLOCK_WARPS), l));
+    WF_TRY(wf_kernel_launch(lane, kernel, wf_divide_up(l->cells, WF_BLOCK_WARPS), l));
     return p->length > l->cell_weight ? finish_split_outputs(lane, l, l->cells) : WF_OK;
 }
 

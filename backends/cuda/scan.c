@@ -35,7 +35,7 @@ static bool cut_cells(wf_launch *l, int64_t warps)
     const int64_t weight = wf_lines_weight(p);
     const bool serial = wf_is_columns(p) && p->outputs >= COLUMNS_TO_FILL_GPU;
     const bool whole_lines = serial || (!p->offsets && p->length <= LONGEST_SHORT_LINE);
-    const int64_t grain = whole_lines ? WF_WARP * (p->length + 1) : WF_SCAN_TILE;
+    const int64_t grain = whole_lines ? WF_WARP * (p->length + 1) : WF_MAX_SCAN_TILE;
     const int64_t share = wf_greatest(wf_divide_up(weight, warps), WF_LEAST_CELL);
     l->cell_weight = wf_divide_up(share, grain) * grain;
     l->cells = (int)wf_divide_up(weight, l->cell_weight);

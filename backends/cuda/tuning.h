@@ -13,7 +13,6 @@ enum {
     WF_RESIDENT_BLOCKS = 4,
     WF_GENERAL_RESIDENT_BLOCKS = 3, /* kernels that take any layout would spill registers at 4 */
 
-    /* Segments are cut into many more cells than there are warps, so that none is left waiting. */
     WF_MAX_CELLS = 1 << 15,
     WF_LEAST_CELL = 1 << 10, /* a lighter one would not repay the search for its start */
     WF_MAX_PARTIALS = 2 * WF_MAX_CELLS,
@@ -21,8 +20,7 @@ enum {
 
     /* A scan's cell is a warp's whole share, since each costs a wide accumulator. */
     WF_MAX_SCAN_CELLS = 6 << 10,
-    WF_SCAN_ITEMS = 8, /* for each thread: enough to dwarf the shuffles, and still in registers */
-    WF_SCAN_TILE = WF_SCAN_ITEMS * WF_WARP,
+    WF_MAX_SCAN_TILE = 16 * WF_WARP,
     WF_SCAN_RESIDENT_BLOCKS = 3,
 
     /* Chained tiles pass their totals along at about 50 tiles a microsecond, so they are large. */

@@ -8,45 +8,51 @@
 namespace wf {
 
 /* The padding keeps both orders clear of bank conflicts. */
+template <int Items>
 struct scan_tile {
-    uint64_t slots[WF_SCAN_TILE + warp_size];
+    static constexpr int items = Items, size = Items * warp_size;
+    static_assert(size <= WF_MAX_SCAN_TILE, "cells are cut at multiples of the largest tile");
+    uint64_t slots[size + warp_size];
+
+    static WF_DEVICE scan_tile &of_warp()
+    {
+        __shared__ scan_tile tiles[WF_BLOCK_WARPS];
+        return tiles[warp_index()];
+    }
 
     WF_DEVICE uint64_t &operator[](int i)
     {
-        return slots[i + i / WF_SCAN_ITEMS];
+        return slots[i + i / Items];
     }
 
     WF_DEVICE uint64_t &striped(int item)
     {
-        return slots[lane_index() + lane_index() / WF_SCAN_ITEMS +
-                     item * (warp_size + warp_size / WF_SCAN_ITEMS)];
+        return slots[lane_index() + lane_index() / Items + item * (warp_size + warp_size / Items)];
     }
 
     WF_DEVICE uint64_t &mine(int item)
     {
-        return slots[lane_index() * (WF_SCAN_ITEMS + 1) + item];
+        return slots[lane_index() * (Items + 1) + item];
     }
 };
 
-WF_DEVICE scan_tile &warp_tile()
-{
-    __shared__ scan_tile tiles[WF_BLOCK_WARPS];
-    return tiles[warp_index()];
-}
+/* As many items as a thread loads at once. */
+template <typename T>
+using tile_of = scan_tile<sizeof(T) == 8 ? 8 : 16>;
 
 /* Calls visit(k, address) for each item of a tile that this lane loads or stores. `at` is the
  * address of the lane's first. */
-template <typename Bits, typename Visit>
+template <typename Tile, typename Bits, typename Visit>
 WF_DEVICE void for_each_item(char *at, int64_t step, int count, Visit visit)
 {
-    if (count == WF_SCAN_TILE && step == sizeof(Bits)) {
+    if (count == Tile::size && step == sizeof(Bits)) {
 #pragma unroll
-        for (int k = 0; k < WF_SCAN_ITEMS; k++)
+        for (int k = 0; k < Tile::items; k++)
             visit(k, (Bits *)at + k * warp_size);
         return;
     }
 #pragma unroll
-    for (int k = 0; k < WF_SCAN_ITEMS; k++, at += warp_size * step)
+    for (int k = 0; k < Tile::items; k++, at += warp_size * step)
         if (k * warp_size + lane_index() < count)
             visit(k, (Bits *)at);
 }
@@ -58,35 +64,36 @@ template <typename Bits, typename Convert, typename Scan>
 WF_DEVICE void sweep_tiles(const wf_problem &p, int64_t line, wf_range range, Convert convert,
                            Scan scan)
 {
+    using Tile = tile_of<Bits>;
     const int64_t &x_step = p.dim[0].stride[WF_SLOT_X], &out_step = p.dim[0].stride[WF_SLOT_OUT];
     char *x = wf_output_at(&p, WF_SLOT_X, line) + (range.begin + lane_index()) * x_step;
     char *out = wf_output_at(&p, WF_SLOT_OUT, line) + (range.begin + lane_index()) * out_step;
-    scan_tile &tile = warp_tile();
-    Bits next[WF_SCAN_ITEMS] = {};
+    Tile &tile = Tile::of_warp();
+    Bits next[Tile::items] = {};
     const auto fetch = [&](char *from, int64_t left) {
-        for_each_item<Bits>(from, x_step, (int)wf_least(left, WF_SCAN_TILE),
-                            [&](int k, const Bits *at) { next[k] = *at; });
+        for_each_item<Tile, Bits>(from, x_step, (int)wf_least(left, Tile::size),
+                                  [&](int k, const Bits *at) { next[k] = *at; });
     };
     const auto store = [&](int k, auto *at) {
         *at = (std::remove_pointer_t<decltype(at)>)tile.striped(k);
     };
     fetch(x, range.end - range.begin);
 #pragma unroll 1
-    for (int64_t left = range.end - range.begin; left > 0; left -= WF_SCAN_TILE) {
-        const int count = (int)wf_least(left, WF_SCAN_TILE);
+    for (int64_t left = range.end - range.begin; left > 0; left -= Tile::size) {
+        const int count = (int)wf_least(left, Tile::size);
 #pragma unroll
-        for (int k = 0; k < WF_SCAN_ITEMS; k++)
+        for (int k = 0; k < Tile::items; k++)
             tile.striped(k) = convert(next[k], k * warp_size + lane_index() < count);
-        fetch(x + WF_SCAN_TILE * x_step, left - WF_SCAN_TILE);
+        fetch(x + Tile::size * x_step, left - Tile::size);
         __syncwarp();
         scan(x, count);
         __syncwarp();
         if (sizeof(Bits) == 8 || p.bytes[WF_SLOT_OUT] == 8)
-            for_each_item<uint64_t>(out, out_step, count, store);
+            for_each_item<Tile, uint64_t>(out, out_step, count, store);
         else
-            for_each_item<Bits>(out, out_step, count, store);
-        x += WF_SCAN_TILE * x_step;
-        out += WF_SCAN_TILE * out_step;
+            for_each_item<Tile, Bits>(out, out_step, count, store);
+        x += Tile::size * x_step;
+        out += Tile::size * out_step;
     }
 }
 

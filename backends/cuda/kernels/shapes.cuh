@@ -279,9 +279,9 @@ WF_DEVICE auto read_ranges(const wf_launch &l, int64_t first, wf_range range)
     return slots[lane_index()].partial;
 }
 
-/* A segment longer than a cell's weight, a power of two, is cut into pieces of that length from its
- * own start, so that each is a node of its tree. A piece belongs to the cell that it starts in, and
- * a cell starts at most one first piece and one later piece. */
+/* A segment longer than a cell's weight is cut into pieces of that length from its own start.
+ * For a product the weight is a power of two, so that each is a node of the tree. A piece belongs
+ * to the cell that it starts in, and a cell starts at most one first piece and one later piece. */
 WF_DEVICE int piece_slot(int first_cell, int piece)
 {
     return 2 * (first_cell + piece) + (piece == 0);
@@ -301,7 +301,7 @@ WF_DEVICE piece piece_of(const wf_launch &l, int cell, int64_t segment, bool sta
     if (range.end - range.begin <= l.cell_weight)
         return piece{starts_here ? range : wf_range{0, 0}, -1};
     if (!starts_here) {
-        number = cell - (int)((range.begin + segment) >> wf_top_bit((uint64_t)l.cell_weight));
+        number = cell - (int)((uint64_t)(range.begin + segment) / (uint64_t)l.cell_weight);
         range.begin += number * l.cell_weight;
         if (number <= 0 || range.begin >= range.end)
             return piece{{0, 0}, -1};

@@ -63,13 +63,13 @@ WF_DEVICE bool round_prefix(grid_sums prefix, double reach, uint64_t *result)
 
 /* Replaces the lane's items by their prefixes. Splitting them again is cheaper than keeping the
  * parts in registers. */
-template <wf_type Type, bool Exclusive>
+template <typename T, wf_type Type, bool Exclusive>
 WF_DEVICE bool round_items(wf_grids grids, grid_sums prefix, double reach)
 {
     bool decided = true;
 #pragma unroll
-    for (int k = 0; k < WF_SCAN_ITEMS; k++) {
-        uint64_t &slot = warp_tile().mine(k);
+    for (int k = 0; k < tile_of<T>::items; k++) {
+        uint64_t &slot = tile_of<T>::of_warp().mine(k);
         const wf_split s = wf_grids_split(grids, wf_double_of(slot));
         const grid_sums with = prefix + grid_sums{s.coarse, s.fine};
         decided &= round_prefix<Type>(Exclusive ? prefix : with, reach, &slot);
@@ -104,17 +104,13 @@ static __device__ __noinline__ void keep_dust(const wf_problem &p, const char *x
         rest.add(lane_index() ? carry_dust[1] : carry_dust[0]);
 }
 
-/* Advances `near` and returns true, or spoils only the tile and returns false. */
+/* Advances `near` and returns true, or spoils only the tile and returns false. `largest` is
+ * the greatest high word of the magnitudes that this lane loaded. */
 template <typename T>
-WF_DEVICE bool scan_on_grids(const wf_problem &p, const char *x, int count, wf_ball &near)
+WF_DEVICE bool scan_on_grids(const wf_problem &p, const char *x, int count, int largest,
+                             wf_ball &near)
 {
-    double item[WF_SCAN_ITEMS], carry_dust[2], dust = 0;
-    int largest = 0;
-#pragma unroll
-    for (int k = 0; k < WF_SCAN_ITEMS; k++) {
-        item[k] = wf_double_of(warp_tile().mine(k));
-        largest = max(largest, __double2hiint(item[k]) & INT32_MAX);
-    }
+    double carry_dust[2], dust = 0;
     largest = warp_all_reduce(largest, [](int a, int b) { return max(a, b); });
     const int top = wf_exponent_above(__hiloint2double(largest, 0));
     const wf_ball before = wf_ball_normalize(near);
@@ -125,8 +121,8 @@ WF_DEVICE bool scan_on_grids(const wf_problem &p, const char *x, int count, wf_b
 
     grid_sums own = {0, 0}, total;
 #pragma unroll
-    for (const double term : item) {
-        const wf_split s = wf_grids_split(grids, term);
+    for (int k = 0; k < tile_of<T>::items; k++) {
+        const wf_split s = wf_grids_split(grids, wf_double_of(tile_of<T>::of_warp().mine(k)));
         own = own + grid_sums{s.coarse, s.fine};
         dust += fabs(s.dust);
     }
@@ -140,11 +136,11 @@ WF_DEVICE bool scan_on_grids(const wf_problem &p, const char *x, int count, wf_b
     const double reach = wf_grids_reach(grids, start.error);
     bool decided;
     if (sizeof(T) == 4 && p.recipe.out_type == WF_F32)
-        decided = p.exclusive ? round_items<WF_F32, true>(grids, lower, reach)
-                              : round_items<WF_F32, false>(grids, lower, reach);
+        decided = p.exclusive ? round_items<T, WF_F32, true>(grids, lower, reach)
+                              : round_items<T, WF_F32, false>(grids, lower, reach);
     else
-        decided = p.exclusive ? round_items<WF_F64, true>(grids, lower, reach)
-                              : round_items<WF_F64, false>(grids, lower, reach);
+        decided = p.exclusive ? round_items<T, WF_F64, true>(grids, lower, reach)
+                              : round_items<T, WF_F64, false>(grids, lower, reach);
     if (!__all_sync(all_lanes, decided))
         return false;
     if (dusty)
@@ -153,10 +149,11 @@ WF_DEVICE bool scan_on_grids(const wf_problem &p, const char *x, int count, wf_b
     return true;
 }
 
-static __device__ __noinline__ wf_ball redo_tile(const wf_launch &l, const char *x, int count,
-                                                 wf_ball near)
+template <typename T>
+__device__ __noinline__ wf_ball redo_tile(const wf_launch &l, const char *x, int count,
+                                          wf_ball near)
 {
-    scan_tile &tile = warp_tile();
+    auto &tile = tile_of<T>::of_warp();
     wide_prefix &wide = warp_prefix();
     __syncwarp();
     for (int i = lane_index(); i < count; i += warp_size)
@@ -186,7 +183,7 @@ WF_DEVICE wf_ball sweep_sums(const wf_launch &l, int64_t line, wf_range range, w
 {
     using bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
     const wf_problem &p = l.problem;
-    int skipped = 0;
+    int skipped = 0, largest = 0;
     sweep_tiles<bits>(
         p, line, range,
         [&](bits element, bool present) {
@@ -194,11 +191,14 @@ WF_DEVICE wf_ball sweep_sums(const wf_launch &l, int64_t line, wf_range range, w
             memcpy(&x, &element, sizeof x);
             const bool skip = present && p.recipe.skip_nan && x != x;
             skipped += skip;
-            return wf_bits_of(present && !skip ? x : 0);
+            const double term = present && !skip ? x : 0;
+            largest = max(largest, __double2hiint(term) & INT32_MAX);
+            return wf_bits_of(term);
         },
         [&](const char *x, int count) {
-            if (!scan_on_grids<T>(p, x, count, near))
-                near = redo_tile(l, x, count, near);
+            if (!scan_on_grids<T>(p, x, count, largest, near))
+                near = redo_tile<T>(l, x, count, near);
+            largest = 0;
         });
     if (p.bytes[WF_SLOT_CARRY])
         warp_prefix().add_count((lane_index() ? 0 : range.end - range.begin) - skipped);

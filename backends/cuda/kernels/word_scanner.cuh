@@ -120,16 +120,16 @@ struct word_scanner {
             l.problem, line, range,
             [&](Bits element, bool present) { return word_of(element, present); },
             [&](const char *, int) {
-                scan_tile &tile = warp_tile();
+                auto &tile = tile_of<Bits>::of_warp();
                 const uint64_t neutral = wf_combine_identity(r.combine);
                 uint64_t own = neutral, total;
 #pragma unroll
-                for (int k = 0; k < WF_SCAN_ITEMS; k++)
+                for (int k = 0; k < tile_of<Bits>::items; k++)
                     own = (*this)(own, tile.mine(k));
                 own = (*this)(word, warp_exclusive_scan(own, *this, neutral, &total));
                 word = (*this)(word, total);
 #pragma unroll
-                for (int k = 0; k < WF_SCAN_ITEMS; k++) {
+                for (int k = 0; k < tile_of<Bits>::items; k++) {
                     const uint64_t with = (*this)(own, tile.mine(k));
                     tile.mine(k) = bits_of(l.problem.exclusive ? own : with);
                     own = with;
