@@ -16,7 +16,7 @@ typedef struct wf_session {
     void *workspace;
 
     bool defers;     /* the current job leaves its errors to wf_wait */
-    bool waits_next; /* it will be waited for before anything else is queued */
+    bool waits_next; /* its result goes to the window, and nothing else is queued before the wait */
 
     int last_team;
     bool took_exact_pass;

@@ -83,6 +83,11 @@ wf_status wf_check_overlap(const wf_job *job)
         if (written.packed_bytes > written.bytes)
             return WF_FAIL(WF_ERROR_ARGUMENT, "the strides of %s make its elements overlap",
                            wf_array_name(p, out));
+        if (written.packed_bytes == written.bytes && wf_spans_meet(written, wf_span_of_initial(p)))
+            return WF_FAIL(WF_ERROR_ARGUMENT,
+                           "the initial value overlaps %s; to start from results in place it must "
+                           "equal %s.data",
+                           wf_array_name(p, out), p->is_scan ? "total" : "out");
         WF_EACH_SLOT (other, written.packed_bytes == written.bytes ? arrays & ~(1u << out) : 0) {
             const wf_span span = wf_span_of(p, other);
             if (span.packed_bytes != span.bytes || !wf_spans_meet(written, span) ||

@@ -13,6 +13,23 @@ typedef struct wf_span {
 
 wf_span wf_span_of(const wf_problem *p, int array);
 
+/* Empty unless the initial value is behind a pointer. */
+static inline wf_span wf_span_of_initial(const wf_problem *p)
+{
+    const int64_t bytes = p->initial == WF_INITIAL_POINTER
+                              ? wf_size_of(p->recipe.out_type) << p->recipe.complex_result
+                              : 0;
+    return (wf_span){(char *)p->initial_at, bytes, bytes};
+}
+
+static inline wf_span wf_span_around(wf_span a, wf_span b)
+{
+    const wf_span low = (uintptr_t)a.begin <= (uintptr_t)b.begin ? a : b,
+                  high = low.begin == a.begin ? b : a;
+    const int64_t gap = (int64_t)((uintptr_t)high.begin - (uintptr_t)low.begin);
+    return (wf_span){low.begin, wf_greatest(low.bytes, gap + high.bytes), 0};
+}
+
 static inline bool wf_spans_meet(wf_span a, wf_span b)
 {
     const uintptr_t a_at = (uintptr_t)a.begin, b_at = (uintptr_t)b.begin;

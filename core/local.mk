@@ -6,6 +6,7 @@ libwarpfold_la_SOURCES += \
 	core/check.c \
 	core/check.h \
 	core/checkpoint.c \
+	core/clock.h \
 	core/context.c \
 	core/context.h \
 	core/element.h \

@@ -157,10 +157,12 @@ static wf_status plan_view(wf_job *job, int slot, const wf_view *v, const axes *
     int64_t packed = e.bytes, span = 0;
     bool empty = false;
     WF_TRY(check_view(name, v, axes, e.type));
+    for (int a = 0; a < axes->rank; a++)
+        empty |= !axes->dim[a]->extent;
     for (int a = axes->rank - 1; a >= 0; a--) {
         const int64_t extent = axes->dim[a]->extent, stride = v->strides ? v->strides[a] : packed;
         int64_t reach = extent;
-        empty |= !extent;
+
         /* The stride of an axis with one element is never used, and may be anything. */
         axes->dim[a]->stride[slot] = e.bytes;
         if (extent < 2)
@@ -168,7 +170,7 @@ static wf_status plan_view(wf_job *job, int slot, const wf_view *v, const axes *
         if (grows_too_large(&reach, stride < 0 ? -(uint64_t)stride : (uint64_t)stride) ||
             (span += reach) > 2 * GREATEST_SIZE)
             return WF_FAIL(WF_ERROR_ARGUMENT, "the size of %s in bytes overflows", name);
-        if (!stride && wf_slot_is_written(p, slot))
+        if (!stride && !empty && wf_slot_is_written(p, slot))
             return WF_FAIL(WF_ERROR_ARGUMENT, "%s has a zero stride on axis %d", name, a);
         axes->dim[a]->stride[slot] = stride;
         address_bits |= (uintptr_t)stride;

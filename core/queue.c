@@ -26,8 +26,7 @@ wf_status wf_run(wf_context *ctx, const wf_backend_ops *backend, const wf_proble
 
 void wf_queue_open(wf_queue *q, wf_context *ctx, wf_job *held)
 {
-    *q = (wf_queue){
-        .ctx = ctx, .held = held, .started = ctx->settings.trace ? wf_report_clock() : 0};
+    *q = (wf_queue){.ctx = ctx, .held = held, .started = ctx->settings.trace ? wf_clock() : 0};
 }
 
 static wf_status reselect(wf_queue *q, wf_job *job)
@@ -58,17 +57,20 @@ static wf_status flush(wf_queue *q)
     return WF_OK;
 }
 
-/* Whether an earlier result of this call may be the job's initial value and not be there yet. */
+/* Whether the job starts from, or overwrites, an earlier result that has not been delivered. */
 static bool awaits_result(const wf_queue *q, const wf_problem *p)
 {
-    if (p->initial == WF_INITIAL_NONE)
+    if (!q->deliveries)
         return false;
-    const wf_span initial = p->initial == WF_INITIAL_IN_PLACE
-                                ? wf_span_of(p, WF_SLOT_OUT)
-                                : (wf_span){(char *)p->initial_at, 1, 1};
-    for (size_t k = 0; k < q->deliveries; k++)
-        if (wf_spans_meet(initial, q->ctx->deliveries[k].home))
+    const wf_span out = wf_span_of(p, WF_SLOT_OUT), initial = wf_span_of_initial(p);
+    if (!wf_spans_meet(out, q->undelivered) && !wf_spans_meet(initial, q->undelivered))
+        return false;
+    for (size_t k = 0; k < q->deliveries; k++) {
+        const wf_span home = q->ctx->deliveries[k].home;
+
+        if (wf_spans_meet(initial, home) || wf_spans_meet(out, home))
             return true;
+    }
     return false;
 }
 
@@ -102,6 +104,8 @@ static wf_status redirect_output(wf_queue *q, wf_job *job)
     WF_TRY(make_room(q, job, bytes));
     wf_delivery *delivery = &q->ctx->deliveries[q->deliveries++];
     delivery->home = wf_span_of(p, WF_SLOT_OUT);
+    q->undelivered =
+        q->deliveries > 1 ? wf_span_around(q->undelivered, delivery->home) : delivery->home;
     wf_box_redirect(&delivery->box, p, WF_SLOT_OUT, q->window + q->window_used, false);
     q->window_used += bytes;
     return wf_slot_is_read(p, WF_SLOT_OUT) ? wf_box_fetch(&q->ctx->session, &delivery->box) : WF_OK;
@@ -178,10 +182,11 @@ wf_status wf_queue_submit(wf_queue *q, wf_job *job)
         note_for_trace(q, job);
 
     q->ctx->session.defers = !job->must_wait;
-    q->ctx->session.waits_next = job->must_wait && !q->held;
+    q->ctx->session.waits_next = false;
     if (job->foreign == 1u << WF_SLOT_OUT && job->backend->gpu && !p->is_scan &&
         wf_box_bytes(p, WF_SLOT_OUT) <= q->ctx->settings.staging) {
         WF_TRY(redirect_output(q, job));
+        q->ctx->session.waits_next = !q->held && job->anchor.space == WF_SPACE_DEVICE;
     } else if (job->foreign) {
         WF_TRY(flush(q));
         WF_TRY(reselect(q, job));

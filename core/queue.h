@@ -2,7 +2,7 @@
 #ifndef WF_CORE_QUEUE_H
 #define WF_CORE_QUEUE_H
 
-#include "core/job.h"
+#include "core/layout.h"
 
 typedef struct wf_queue {
     wf_context *ctx;
@@ -13,6 +13,7 @@ typedef struct wf_queue {
     size_t deliveries, window_used, window_bytes;
     char *window;
     uint64_t window_site;
+    wf_span undelivered; /* around all their homes */
 
     wf_job *held; /* room for a dot that later ones may join; NULL if there will be none */
     bool holding;

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 static bool is_news(wf_context *ctx, const char *reason)
 {
@@ -34,17 +33,10 @@ void wf_report_allocation(wf_context *ctx, bool on_gpu)
                   why ? why : "a GPU is usable");
 }
 
-int64_t wf_report_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 void wf_report_call(const wf_context *ctx, const char *name, int64_t bytes, int64_t started)
 {
     const wf_fpenv caller = wf_fpenv_enter();
-    const double nanoseconds = (double)wf_greatest(wf_report_clock() - started, 1);
+    const double nanoseconds = (double)wf_greatest(wf_clock() - started, 1);
     (void)fprintf(stderr, "warpfold: %s on %s, %" PRId64 " bytes in %.1f us, %.2f GB/s\n", name,
                   ctx->last_backend->name, bytes, nanoseconds / 1000, (double)bytes / nanoseconds);
     wf_fpenv_leave(&caller);

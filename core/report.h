@@ -2,13 +2,14 @@
 #ifndef WF_CORE_REPORT_H
 #define WF_CORE_REPORT_H
 
+#include "core/clock.h"
 #include "core/context.h"
 
 /* Says which backend runs and why, whenever the answer changes. */
 void wf_report_backend(wf_context *ctx, int device);
 void wf_report_allocation(wf_context *ctx, bool on_gpu);
 
-int64_t wf_report_clock(void);
+/* `started` is from wf_clock. */
 void wf_report_call(const wf_context *ctx, const char *name, int64_t bytes, int64_t started);
 
 #endif

@@ -31,7 +31,7 @@ static wf_status locate_all(survey *s, const wf_job *job)
     WF_EACH_SLOT (array, job->slots | (p->offsets ? 1u << WF_ARRAY_OFFSETS : 0))
         WF_TRY(locate(s, array, wf_span_of(p, array), job->declared[array]));
     if (p->initial == WF_INITIAL_POINTER)
-        WF_TRY(locate(s, INITIAL, (wf_span){(char *)p->initial_at, 1, 1}, WF_MEMORY_UNKNOWN));
+        WF_TRY(locate(s, INITIAL, wf_span_of_initial(p), WF_MEMORY_UNKNOWN));
     return WF_OK;
 }
 
@@ -175,7 +175,7 @@ wf_status wf_route(wf_context *ctx, wf_job *job)
 
 wf_status wf_fetch_initial(wf_context *ctx, wf_problem *p, bool on_gpu)
 {
-    const size_t bytes = (size_t)wf_size_of(p->recipe.out_type) << p->recipe.complex_result;
+    const size_t bytes = (size_t)wf_span_of_initial(p).bytes;
     const wf_copy_2d copy = {p->initial_value, p->initial_at, bytes, bytes, bytes, 1};
     p->initial = WF_INITIAL_VALUE;
     if (!on_gpu) {

@@ -36,10 +36,8 @@ static wf_status queue_kernels(wf_session *session, const wf_problem *p)
     for (int d = 1; d < p->reduced; d++)
         launch.rows *= p->dim[d].extent;
     lane->busy = !lane->capturing;
-    const wf_status status =
-        p->is_scan ? wf_cuda_scan(lane, &launch) : wf_cuda_reduce(lane, &launch);
-    lane->waited = launch.waited;
-    return status;
+    lane->waited = false;
+    return p->is_scan ? wf_cuda_scan(lane, &launch) : wf_cuda_reduce(lane, &launch);
 }
 
 static wf_status run(wf_session *session, const wf_problem *problem)

@@ -75,7 +75,7 @@ bool wf_driver_open(void)
 bool wf_driver_is_running(void)
 {
     int count;
-    return wf_driver_open() && !*flaw && wf_cu.DeviceGetCount(&count) != CUDA_ERROR_NOT_INITIALIZED;
+    return wf_driver_open() && !*flaw && !wf_driver_is_down(wf_cu.DeviceGetCount(&count));
 }
 
 /* The outcome is not kept: the driver remembers it, and a child of fork gets a different one. */

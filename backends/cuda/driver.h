@@ -41,6 +41,14 @@ bool wf_driver_open(void);
 /* Whether every call is there and something in this process has started CUDA. */
 bool wf_driver_is_running(void);
 
+/* Whether an answer means that CUDA has not started, cannot, or has been shut down. */
+static inline bool wf_driver_is_down(CUresult result)
+{
+    return result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_DEINITIALIZED ||
+           result == CUDA_ERROR_STUB_LIBRARY || result == CUDA_ERROR_NO_DEVICE ||
+           result == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
+}
+
 /* Starts CUDA, or says why it cannot. */
 wf_status wf_driver_start(void);
 

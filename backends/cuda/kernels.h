@@ -37,7 +37,7 @@ wf_status wf_kernel_run(const wf_cuda_lane *lane, wf_shape shape, wf_reader read
                         wf_launch *launch);
 
 /* Each chooses kernels and their geometry, and queues them. */
-wf_status wf_cuda_reduce(const wf_cuda_lane *lane, wf_launch *launch);
+wf_status wf_cuda_reduce(wf_cuda_lane *lane, wf_launch *launch);
 wf_status wf_cuda_scan(const wf_cuda_lane *lane, wf_launch *launch);
 
 #endif

@@ -41,6 +41,7 @@
 /* Written by kernels, in pinned host memory. */
 typedef struct wf_notes {
     int bad_offsets[2]; /* of a call that waits, and of one that does not */
+    int finished;       /* the one result of a call that waits is there, or is undecided */
     int undecided;      /* some long output was listed for the exact pass */
     int took_exact_pass;
 } wf_notes;
@@ -79,7 +80,6 @@ typedef struct wf_launch {
     wf_notes *notes;
     bool deferred;   /* the call will not wait */
     bool waits_next; /* the call does nothing else before it waits */
-    bool waited;     /* it has waited already, and queued nothing since */
     bool listed;     /* the exact pass takes the undecided outputs, not all */
 
     /* Axes. A team of threads works on a group of outputs, with `lanes` threads for each. It is a
@@ -93,6 +93,7 @@ typedef struct wf_launch {
     /* Segments and scans: one warp for each cell. */
     int cells;
     int64_t cell_weight;
+    int64_t longest_uncut; /* a segment up to this long stays with the cell that it starts in */
     int64_t serial_length; /* a scan gives a line up to this long to one thread */
 
     wf_problem problem;

@@ -23,9 +23,7 @@ static wf_status ask(CUdeviceptr at, facts *f)
     *f = (facts){0};
     const CUresult result =
         wf_cu.PointerGetAttributes(sizeof answers / sizeof *answers, attributes, answers, at);
-    if (result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_DEINITIALIZED ||
-        result == CUDA_ERROR_STUB_LIBRARY || result == CUDA_ERROR_NO_DEVICE ||
-        result == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH) {
+    if (wf_driver_is_down(result)) {
         f->type = 0;
         return WF_OK;
     }

@@ -1,13 +1,15 @@
 /* Chooses a reduction's kernels and their geometry. */
 #include "backends/cuda/kernels.h"
+#include "core/clock.h"
 #include "core/line.h"
 
 enum {
-    ELEMENTS_A_THREAD = 8,     /* a tile of doubles: what a thread should have before others join */
+    ELEMENTS_A_THREAD = 16,    /* a tile: what a thread should have before others join */
+    LONGEST_POLL = 30000,      /* nanoseconds */
     LEAST_SPLIT = 32,          /* elements for each thread that repay a partial in scratch memory */
     LONGEST_UNSPLIT = 1 << 20, /* keeps a warp's redoing of an undecided output short */
-    CELLS_A_WARP = 1,          /* each cell pays for a search before it reads */
-    WAVES = 8                  /* more blocks than fit at once, so that all finish together */
+
+    WAVES = 8 /* more blocks than fit at once, so that all finish together */
 };
 
 static wf_reader any_reader(wf_state state)
@@ -74,7 +76,7 @@ static int64_t tiles_of(const wf_problem *p)
     return wf_divide_up(p->offsets ? p->length : p->length * p->outputs, tile);
 }
 
-static wf_status run_exact(const wf_cuda_lane *lane, wf_launch *l, bool listed)
+static wf_status run_exact(wf_cuda_lane *lane, wf_launch *l, bool listed)
 {
     const wf_problem *p = &l->problem;
     wf_kernel kernel;
@@ -86,29 +88,44 @@ static wf_status run_exact(const wf_cuda_lane *lane, wf_launch *l, bool listed)
 }
 
 /* Follows a bounded pass. A caller who is about to wait anyway can look before launching. */
-static wf_status settle_listed(const wf_cuda_lane *lane, wf_launch *l)
+static wf_status settle_listed(wf_cuda_lane *lane, wf_launch *l)
 {
     if (!wf_is_summed(&l->problem.recipe))
         return WF_OK;
     if (l->waits_next) {
-        WF_TRY(wf_lane_finish(lane));
-        if (!l->notes->undecided)
+        if (!lane->waited)
+            WF_TRY(wf_lane_finish(lane));
+        lane->waited = !l->notes->undecided;
+        if (lane->waited)
             return WF_OK;
         l->notes->undecided = 0;
     }
     return run_exact(lane, l, true);
 }
 
-static wf_status run_flat(const wf_cuda_lane *lane, wf_launch *l)
+/* A result reaches the host some microseconds before the driver learns that its kernel has ended,
+ * which is much of a short call's time. Long calls, and failed ones, are left to the driver. */
+static bool finishes_soon(const wf_notes *notes)
+{
+    for (const int64_t end = wf_clock() + LONGEST_POLL; wf_clock() < end;)
+        if (__atomic_load_n(&notes->finished, __ATOMIC_ACQUIRE))
+            return true;
+    return false;
+}
+
+static wf_status run_flat(wf_cuda_lane *lane, wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     wf_kernel kernel;
     WF_TRY(wf_kernel_find(lane, WF_SHAPE_flat, reader_of(p), &kernel));
+    if (l->waits_next)
+        l->notes->finished = 0;
     WF_TRY(wf_kernel_launch(lane, kernel, wf_least(tiles_of(p), kernel.resident), l));
+    lane->waited = l->waits_next && finishes_soon(l->notes);
     return settle_listed(lane, l);
 }
 
-static wf_status finish_split_outputs(const wf_cuda_lane *lane, wf_launch *l, int64_t entries)
+static wf_status finish_split_outputs(wf_cuda_lane *lane, wf_launch *l, int64_t entries)
 {
     const wf_recipe *r = &l->problem.recipe;
     /* A few outputs have many partials each, and deserve a block apiece. */
@@ -142,7 +159,7 @@ static void shape_teams(wf_launch *l, int64_t threads)
     l->groups = wf_divide_up(p->outputs, l->group);
 }
 
-static wf_status run_axes(const wf_cuda_lane *lane, wf_launch *l)
+static wf_status run_axes(wf_cuda_lane *lane, wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     wf_kernel kernel;
@@ -159,29 +176,31 @@ static wf_status run_axes(const wf_cuda_lane *lane, wf_launch *l)
     l->splits = (int)wf_greatest(splits, 1);
     const int64_t blocks = wf_divide_up(l->groups * l->splits, teams_a_block);
     if (l->splits == 1)
-        return wf_kernel_launch(lane, kernel,
-                                wf_least(blocks, (int64_t)kernel.resident * WAVES * WAVES), l);
+        return wf_kernel_launch(lane, kernel, wf_least(blocks, (int64_t)kernel.resident * WAVES),
+                                l);
     WF_TRY(wf_kernel_launch(lane, kernel, blocks, l));
     return finish_split_outputs(lane, l, p->outputs);
 }
 
-static wf_status run_segments(const wf_cuda_lane *lane, wf_launch *l)
+static wf_status run_segments(wf_cuda_lane *lane, wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     const int64_t weight = wf_lines_weight(p);
     wf_kernel kernel;
     WF_TRY(wf_kernel_find(lane, WF_SHAPE_segments, strided_reader_of(p), &kernel));
-    const int64_t cells =
-        wf_least((int64_t)kernel.resident * WF_BLOCK_WARPS * CELLS_A_WARP, WF_MAX_CELLS);
+    /* One cell for each warp that can run at once, since each pays for a search before it reads. */
+    const int64_t cells = wf_least((int64_t)kernel.resident * WF_BLOCK_WARPS, WF_MAX_CELLS);
     l->cell_weight = wf_divide_up(weight, cells * WF_LEAST_CELL) * WF_LEAST_CELL;
     if (p->recipe.state == WF_STATE_PRODUCT)
         l->cell_weight = wf_power_above(l->cell_weight);
+    l->longest_uncut = l->cell_weight / 8;
     l->cells = (int)wf_divide_up(weight, l->cell_weight);
     WF_TRY(wf_kernel_launch(lane, kernel, wf_divide_up(l->cells, WF_BLOCK_WARPS), l));
-    return p->length > l->cell_weight ? finish_split_outputs(lane, l, l->cells) : WF_OK;
+    return l->cells > 1 && p->length > l->longest_uncut ? finish_split_outputs(lane, l, l->cells)
+                                                        : WF_OK;
 }
 
-wf_status wf_cuda_reduce(const wf_cuda_lane *lane, wf_launch *l)
+wf_status wf_cuda_reduce(wf_cuda_lane *lane, wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     if (starts_exact(p))

@@ -11,7 +11,9 @@ enum {
 static int64_t chained_tiles(const wf_problem *p)
 {
     const int64_t size = p->bytes[WF_SLOT_X];
-    const int64_t tiles = wf_divide_up(p->length * size, WF_CHAIN_TILE_BYTES);
+    const int64_t tiles = wf_divide_up(
+        p->length * size,
+        (int64_t)(size == 4 ? WF_CHAIN_VECTORS_4 : WF_CHAIN_VECTORS_8) * 16 * WF_BLOCK);
     const bool suits = p->recipe.state == WF_STATE_INTEGER && p->recipe.combine == WF_COMBINE_ADD &&
                        size > 1 && p->outputs == 1 && !p->offsets && wf_is_dense(p) &&
                        p->bytes[WF_SLOT_OUT] == size && p->dim[0].stride[WF_SLOT_OUT] == size &&

@@ -11,6 +11,8 @@ enum {
      * which WF_RESIDENT_BLOCKS keeps room for, that covers the latency of HBM. */
     WF_TILE_BYTES = 64,
     WF_RESIDENT_BLOCKS = 4,
+    WF_ROW_TILE_BYTES =
+        128, /* a warp with a row to itself pauses at each end, and makes up for it */
     WF_GENERAL_RESIDENT_BLOCKS = 3, /* kernels that take any layout would spill registers at 4 */
 
     WF_MAX_CELLS = 1 << 15,
@@ -21,11 +23,11 @@ enum {
     /* A scan's cell is a warp's whole share, since each costs a wide accumulator. */
     WF_MAX_SCAN_CELLS = 6 << 10,
     WF_MAX_SCAN_TILE = 16 * WF_WARP,
-    WF_SCAN_RESIDENT_BLOCKS = 3,
+    WF_SWEEP_RESIDENT_BLOCKS = 2, /* any more and the tile loop spills registers */
 
     /* Chained tiles pass their totals along at about 50 tiles a microsecond, so they are large. */
-    WF_CHAIN_VECTORS = 8,
-    WF_CHAIN_TILE_BYTES = WF_CHAIN_VECTORS * 16 * WF_BLOCK,
+    WF_CHAIN_VECTORS_4 = 8, /* of 16 bytes, for each thread, by element size */
+    WF_CHAIN_VECTORS_8 = 12,
     WF_MAX_CHAIN_TILES = 3 << 17
 };
 

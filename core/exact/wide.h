@@ -56,6 +56,8 @@ WF_INLINE bool wf_wide_counts_fit(const wf_accumulator *acc)
 WF_OUT_OF_LINE bool wf_wide_merge(wf_accumulator *acc, const wf_accumulator *other, int sign)
 {
     if (wf_wide_counts_fit(acc) && wf_wide_counts_fit(other)) {
+        if (acc->word[WF_ACC_WEIGHT] > WF_ACC_USUAL_WEIGHT)
+            wf_detail_carry(acc); /* two full limbs would leave no room to carry */
         for (int k = WF_ACC_COUNT; k < WF_ACC_WORDS; k++)
             acc->word[k] =
                 (int64_t)((uint64_t)acc->word[k] + (uint64_t)sign * (uint64_t)other->word[k]);

@@ -195,7 +195,7 @@ static void add_singly(wf_sum *sum, const wf_terms *t)
 
 static bool serves(const wf_sum *sum, const wf_block_sum *b)
 {
-    return b->held && !(sum->exact && b->error != 0);
+    return b->held && !((sum->exact || sum->fast) && b->error != 0);
 }
 
 static wf_block_sum try_shortcut(wf_sum *sum, const wf_terms *t)

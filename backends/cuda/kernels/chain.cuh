@@ -68,22 +68,23 @@ WF_DEVICE Word look_back(const wf_launch &l, int tile, Word total)
 template <typename Word>
 WF_DEVICE void scan_chained(const wf_launch &l)
 {
+    constexpr int vectors = sizeof(Word) == 4 ? WF_CHAIN_VECTORS_4 : WF_CHAIN_VECTORS_8;
     constexpr int width = sizeof(uint4) / sizeof(Word), row = warp_size * width;
 
     __shared__ Word of_warp[WF_BLOCK_WARPS];
     const wf_problem &p = l.problem;
     const auto plus = [](Word a, Word b) { return a + b; };
     const int tile = (int)blockIdx.x;
-    const int64_t first = ((int64_t)tile * WF_BLOCK_WARPS + warp_index()) * WF_CHAIN_VECTORS * row +
-                          lane_index() * width;
+    const int64_t first =
+        ((int64_t)tile * WF_BLOCK_WARPS + warp_index()) * vectors * row + lane_index() * width;
     const Word *x = (const Word *)p.base[WF_SLOT_X] + first;
     Word *out = (Word *)p.base[WF_SLOT_OUT] + first;
     const bool full = tile + 1 < (int)gridDim.x;
-    const int left = (int)wf_least(p.length - first, WF_CHAIN_VECTORS * row);
+    const int left = (int)wf_least(p.length - first, vectors * row);
 
-    Word item[WF_CHAIN_VECTORS][width], running = 0;
+    Word item[vectors][width], running = 0;
 #pragma unroll
-    for (int v = 0; v < WF_CHAIN_VECTORS; v++) {
+    for (int v = 0; v < vectors; v++) {
         if (full) {
             const uint4 loaded = *(const uint4 *)(x + v * row);
             memcpy(item[v], &loaded, sizeof loaded);
@@ -121,7 +122,7 @@ WF_DEVICE void scan_chained(const wf_launch &l)
     __syncthreads();
     const Word before = of_warp[warp_index()];
 #pragma unroll
-    for (int v = 0; v < WF_CHAIN_VECTORS; v++) {
+    for (int v = 0; v < vectors; v++) {
         uint4 stored;
 #pragma unroll
         for (int k = 0; k < width; k++) {

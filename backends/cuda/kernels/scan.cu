@@ -124,8 +124,8 @@ WF_DEVICE void close_lines(const wf_launch &l)
 } // namespace wf
 
 #define WF_SCAN_KERNELS(name, ...)                                                                 \
-    WF_KERNEL(survey_##name, WF_SCAN_RESIDENT_BLOCKS, wf::survey<__VA_ARGS__>)                     \
-    WF_KERNEL(sweep_##name, WF_SCAN_RESIDENT_BLOCKS, wf::sweep<__VA_ARGS__>)                       \
+    WF_KERNEL(survey_##name, WF_SWEEP_RESIDENT_BLOCKS, wf::survey<__VA_ARGS__>)                    \
+    WF_KERNEL(sweep_##name, WF_SWEEP_RESIDENT_BLOCKS, wf::sweep<__VA_ARGS__>)                      \
     WF_KERNEL(close_##name, 1, wf::close_lines<__VA_ARGS__>)
 
 WF_SCAN_KERNELS(sums_4, wf::sum_scanner<float>)
@@ -135,4 +135,4 @@ WF_SCAN_KERNELS(lines_4, wf::word_scanner<uint32_t>)
 WF_SCAN_KERNELS(lines_8, wf::word_scanner<uint64_t>)
 WF_KERNEL(carry_lines_8, 1, wf::carry)
 WF_KERNEL(chain_lines_4, WF_RESIDENT_BLOCKS, wf::scan_chained<uint32_t>)
-WF_KERNEL(chain_lines_8, WF_RESIDENT_BLOCKS, wf::scan_chained<uint64_t>)
+WF_KERNEL(chain_lines_8, WF_GENERAL_RESIDENT_BLOCKS, wf::scan_chained<uint64_t>)

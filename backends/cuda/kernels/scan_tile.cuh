@@ -57,20 +57,27 @@ WF_DEVICE void for_each_item(char *at, int64_t step, int count, Visit visit)
             visit(k, (Bits *)at);
 }
 
-/* For each tile of a range: fills it with convert(element, whether there is one), calls
- * scan(address of the lane's first element, count) to turn it into the bits of results, and stores
- * those. The next tile loads meanwhile. */
-template <typename Bits, typename Convert, typename Scan>
+/* For each tile of a range, while the next one loads:
+ *
+ *     convert(element, present, may_skip)  gives each item;
+ *     scan()                               turns them into the bits of results, or returns false;
+ *     mend(x, count)                       then finishes the job, given the lane's first element;
+ *
+ * and the results are stored. */
+template <typename Bits, typename Convert, typename Scan, typename Mend>
 WF_DEVICE void sweep_tiles(const wf_problem &p, int64_t line, wf_range range, Convert convert,
-                           Scan scan)
+                           Scan scan, Mend mend)
 {
     using Tile = tile_of<Bits>;
     const int64_t &x_step = p.dim[0].stride[WF_SLOT_X], &out_step = p.dim[0].stride[WF_SLOT_OUT];
     char *x = wf_output_at(&p, WF_SLOT_X, line) + (range.begin + lane_index()) * x_step;
     char *out = wf_output_at(&p, WF_SLOT_OUT, line) + (range.begin + lane_index()) * out_step;
     Tile &tile = Tile::of_warp();
-    Bits next[Tile::items] = {};
+    Bits next[Tile::items];
     const auto fetch = [&](char *from, int64_t left) {
+#pragma unroll
+        for (Bits &element : next)
+            element = 0;
         for_each_item<Tile, Bits>(from, x_step, (int)wf_least(left, Tile::size),
                                   [&](int k, const Bits *at) { next[k] = *at; });
     };
@@ -81,12 +88,23 @@ WF_DEVICE void sweep_tiles(const wf_problem &p, int64_t line, wf_range range, Co
 #pragma unroll 1
     for (int64_t left = range.end - range.begin; left > 0; left -= Tile::size) {
         const int count = (int)wf_least(left, Tile::size);
+        if (count == Tile::size && !p.recipe.skip_nan) {
 #pragma unroll
-        for (int k = 0; k < Tile::items; k++)
-            tile.striped(k) = convert(next[k], k * warp_size + lane_index() < count);
+            for (int k = 0; k < Tile::items; k++)
+                tile.striped(k) = convert(next[k], true, false);
+        } else {
+#pragma unroll
+            for (int k = 0; k < Tile::items; k++)
+                tile.striped(k) =
+                    convert(next[k], k * warp_size + lane_index() < count, p.recipe.skip_nan);
+        }
         fetch(x + Tile::size * x_step, left - Tile::size);
         __syncwarp();
-        scan(x, count);
+        if (!scan()) {
+            /* Loading again spares the common case from saving registers around these calls. */
+            mend(x, count);
+            fetch(x + Tile::size * x_step, left - Tile::size);
+        }
         __syncwarp();
         if (sizeof(Bits) == 8 || p.bytes[WF_SLOT_OUT] == 8)
             for_each_item<Tile, uint64_t>(out, out_step, count, store);

@@ -169,8 +169,13 @@ WF_DEVICE void reduce_flat(const wf_launch &l)
             gather<state>(l, (int)gridDim.x, (int)threadIdx.x, WF_BLOCK, [](int k) { return k; }),
             merge);
     }
-    if (threadIdx.x == 0)
-        emit_or_list<state>(l, 0, x);
+    if (threadIdx.x > 0)
+        return;
+    emit_or_list<state>(l, 0, x);
+    if (l.waits_next) {
+        __threadfence_system();
+        *(volatile int *)&l.notes->finished = 1;
+    }
 }
 
 /* Merges the threads that lie `l.group` apart. The results are in the first `l.group` threads. */
@@ -279,16 +284,32 @@ WF_DEVICE auto read_ranges(const wf_launch &l, int64_t first, wf_range range)
     return slots[lane_index()].partial;
 }
 
-/* A segment longer than a cell's weight is cut into pieces of that length from its own start.
- * For a product the weight is a power of two, so that each is a node of the tree. A piece belongs
- * to the cell that it starts in, and a cell starts at most one first piece and one later piece. */
+/* A segment that runs far out of its first cell is cut into pieces, one for each cell. The cuts
+ * fall at the cells' edges, which shares the work evenly. A product's must be nodes of its tree, so
+ * they count from its own start, and the cells' weight is a power of two. */
+struct cuts {
+    int first_cell, pieces;
+    int64_t origin; /* piece k starts k weights after this position */
+};
+
+WF_DEVICE cuts cuts_of(const wf_launch &l, int64_t segment, wf_range range)
+{
+    const bool ordered = l.problem.recipe.state == WF_STATE_PRODUCT;
+    if (range.end - range.begin <= l.longest_uncut)
+        return cuts{0, 1, range.begin};
+    const int cell = (int)((uint64_t)(range.begin + segment) / (uint64_t)l.cell_weight);
+    const int64_t origin = ordered ? range.begin : cell * l.cell_weight - segment;
+    return cuts{cell, (int)((uint64_t)(range.end - origin - 1) / (uint64_t)l.cell_weight) + 1,
+                origin};
+}
+
+/* A cell holds at most one first piece and one later piece. */
 WF_DEVICE int piece_slot(int first_cell, int piece)
 {
     return 2 * (first_cell + piece) + (piece == 0);
 }
 
-/* The piece of a segment that falls to a cell. Its slot is -1 if it is the whole segment, or none.
- */
+/* What falls to a cell of a segment. Its slot is -1 if that is all of it, or none. */
 struct piece {
     wf_range range;
     int slot;
@@ -296,18 +317,16 @@ struct piece {
 
 WF_DEVICE piece piece_of(const wf_launch &l, int cell, int64_t segment, bool starts_here)
 {
-    wf_range range = checked_range(l, segment);
-    int number = 0;
-    if (range.end - range.begin <= l.cell_weight)
+    const wf_range range = checked_range(l, segment);
+    const cuts c = cuts_of(l, segment, range);
+    const int number = cell - c.first_cell;
+    if (c.pieces == 1)
         return piece{starts_here ? range : wf_range{0, 0}, -1};
-    if (!starts_here) {
-        number = cell - (int)((uint64_t)(range.begin + segment) / (uint64_t)l.cell_weight);
-        range.begin += number * l.cell_weight;
-        if (number <= 0 || range.begin >= range.end)
-            return piece{{0, 0}, -1};
-    }
-    range.end = wf_least(range.end, range.begin + l.cell_weight);
-    return piece{range, piece_slot(cell - number, number)};
+    if (number < 0 || number >= c.pieces)
+        return piece{{0, 0}, -1};
+    const int64_t from = c.origin + number * l.cell_weight;
+    return piece{{wf_greatest(from, range.begin), wf_least(from + l.cell_weight, range.end)},
+                 piece_slot(c.first_cell, number)};
 }
 
 template <typename Reader>
@@ -351,9 +370,8 @@ WF_DEVICE split_output split_output_at(const wf_launch &l, int entry)
     const int64_t segment = entry < l.cells ? l.scratch->u.split.long_segment[entry] : -1;
     if (segment < 0)
         return split_output{0, 0};
-    const wf_range range = wf_range_of(&p, segment);
-    return split_output{segment, (int)wf_least(wf_divide_up(range.end - range.begin, l.cell_weight),
-                                               l.cells - entry)};
+    return split_output{segment,
+                        min(cuts_of(l, segment, wf_range_of(&p, segment)).pieces, l.cells - entry)};
 }
 
 /* Each block takes one entry for each of its warps. A warp merges a short list of partials by

@@ -6,14 +6,17 @@ WF_SUM_KERNELS(WF_TYPED_KERNELS, values_8, wf::typed_terms<double, wf::terms::va
 WF_SUM_KERNELS(WF_ANY_KERNELS, sum_any, wf::any_terms<1>)
 
 template <typename T>
-using matrix_reader = wf::sum_reader<wf::typed_terms<T, wf::terms::values, true>>;
+using row_reader = wf::sum_reader<wf::typed_terms<T, wf::terms::values, true, WF_ROW_TILE_BYTES>>;
+template <typename T>
+using column_reader = wf::sum_reader<wf::typed_terms<T, wf::terms::values, true>>;
 
 #define WF_MATRIX_KERNELS(size, T)                                                                 \
-    WF_KERNEL(axes_rows_##size, WF_RESIDENT_BLOCKS,                                                \
-              wf::reduce_axes<matrix_reader<T>, wf::lying::along>)                                 \
+    WF_KERNEL(axes_rows_##size, WF_GENERAL_RESIDENT_BLOCKS,                                        \
+              wf::reduce_axes<row_reader<T>, wf::lying::along>)                                    \
+    WF_KERNEL(segments_rows_##size, WF_GENERAL_RESIDENT_BLOCKS,                                    \
+              wf::reduce_segments<row_reader<T>>)                                                  \
     WF_KERNEL(axes_columns_##size, WF_RESIDENT_BLOCKS,                                             \
-              wf::reduce_axes<matrix_reader<T>, wf::lying::across>)                                \
-    WF_KERNEL(segments_rows_##size, WF_RESIDENT_BLOCKS, wf::reduce_segments<matrix_reader<T>>)
+              wf::reduce_axes<column_reader<T>, wf::lying::across>)
 
 WF_MATRIX_KERNELS(4, float)
 WF_MATRIX_KERNELS(8, double)

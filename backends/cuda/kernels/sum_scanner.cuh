@@ -88,7 +88,7 @@ struct sum_scanner {
     WF_DEVICE void skip(int64_t line, wf_range range)
     {
         exact_sum<warp_accumulator> sum{&wide.rest};
-        const int64_t count = typed_terms<T, terms::values>::read(
+        const int64_t count = typed_terms<T, terms::values, false, WF_ROW_TILE_BYTES>::read(
             &sum, l, line, range, share{lane_index(), warp_size, 0, 1});
         sum.flush();
         wide.add_count(count);

@@ -46,34 +46,38 @@ struct grid_sums {
 };
 
 /* Sets *result to the bits that the upper end rounds to. Returns whether the lower end agrees. */
-template <wf_type Type>
+template <wf_type Type, bool Exact>
 WF_DEVICE bool round_prefix(grid_sums prefix, double reach, uint64_t *result)
 {
+    const double down = Exact ? prefix.fine : prefix.fine - reach;
+    const double up = Exact ? prefix.fine : prefix.fine + reach;
     if (Type == WF_F64) {
-        const double above = prefix.coarse + (prefix.fine + reach);
-        *result = wf_bits_of(above);
-        return above == prefix.coarse + (prefix.fine - reach);
+        *result = wf_bits_of(prefix.coarse + up);
+        return Exact || prefix.coarse + up == prefix.coarse + down;
     }
-    /* Rounding down makes a zero negative; adding 0 restores it. */
-    const double below = __dadd_rd(prefix.coarse, prefix.fine - reach) + 0.0;
-    const unsigned above = __float_as_uint((float)__dadd_ru(prefix.coarse, prefix.fine + reach));
-    *result = above;
-    return above == __float_as_uint((float)below);
+    const float below = (float)__dadd_rd(prefix.coarse, down),
+                above = (float)__dadd_ru(prefix.coarse, up);
+    *result = __float_as_uint(above);
+    /* An exact zero rounds down to -0, which is no disagreement. */
+    return Exact ? below == above : __float_as_uint(below) == __float_as_uint(above);
 }
 
-/* Replaces the lane's items by their prefixes. Splitting them again is cheaper than keeping the
- * parts in registers. */
-template <typename T, wf_type Type, bool Exclusive>
-WF_DEVICE bool round_items(wf_grids grids, grid_sums prefix, double reach)
+/* Replaces the lane's items by their prefixes. An exclusive scan stores each one slot further on,
+ * the last in the padding. */
+template <typename T, wf_type Type, bool Exact>
+WF_DEVICE bool round_items(wf_grids grids, grid_sums prefix, double reach, bool exclusive)
 {
-    bool decided = true;
+    uint64_t *slot = &tile_of<T>::of_warp().mine(0);
+    double item[tile_of<T>::items];
 #pragma unroll
-    for (int k = 0; k < tile_of<T>::items; k++) {
-        uint64_t &slot = tile_of<T>::of_warp().mine(k);
-        const wf_split s = wf_grids_split(grids, wf_double_of(slot));
-        const grid_sums with = prefix + grid_sums{s.coarse, s.fine};
-        decided &= round_prefix<Type>(Exclusive ? prefix : with, reach, &slot);
-        prefix = with;
+    for (int k = 0; k < tile_of<T>::items; k++)
+        item[k] = wf_double_of(slot[k]);
+    bool decided = !exclusive || round_prefix<Type, Exact>(prefix, reach, slot++);
+#pragma unroll
+    for (const double term : item) {
+        const wf_split s = wf_grids_split(grids, term);
+        prefix = prefix + grid_sums{s.coarse, s.fine};
+        decided &= round_prefix<Type, Exact>(prefix, reach, slot++);
     }
     return decided;
 }
@@ -104,11 +108,17 @@ static __device__ __noinline__ void keep_dust(const wf_problem &p, const char *x
         rest.add(lane_index() ? carry_dust[1] : carry_dust[0]);
 }
 
-/* Advances `near` and returns true, or spoils only the tile and returns false. `largest` is
+/* What became of a tile. If it was decided, the prefix moves to `after` once any dust is kept. */
+struct attempt {
+    wf_ball after;
+    int top;
+    bool decided, dusty;
+};
+
+/* `largest` is
  * the greatest high word of the magnitudes that this lane loaded. */
 template <typename T>
-WF_DEVICE bool scan_on_grids(const wf_problem &p, const char *x, int count, int largest,
-                             wf_ball &near)
+WF_DEVICE attempt scan_on_grids(const wf_problem &p, int largest, wf_ball near)
 {
     double carry_dust[2], dust = 0;
     largest = warp_all_reduce(largest, [](int a, int b) { return max(a, b); });
@@ -116,7 +126,7 @@ WF_DEVICE bool scan_on_grids(const wf_problem &p, const char *x, int count, int 
     const wf_ball before = wf_ball_normalize(near);
     wf_grids grids;
     if (!wf_grids_choose(&grids, before, top))
-        return false;
+        return attempt{near, top, false, false};
     wf_ball start = wf_grids_place(grids, before, carry_dust);
 
     grid_sums own = {0, 0}, total;
@@ -133,20 +143,19 @@ WF_DEVICE bool scan_on_grids(const wf_problem &p, const char *x, int count, int 
     if (dusty)
         start.error += warp_all_reduce(dust, plus);
 
+    __syncwarp(); /* so that the compiler reads the items again, and keeps no parts */
     const double reach = wf_grids_reach(grids, start.error);
     bool decided;
     if (sizeof(T) == 4 && p.recipe.out_type == WF_F32)
-        decided = p.exclusive ? round_items<T, WF_F32, true>(grids, lower, reach)
-                              : round_items<T, WF_F32, false>(grids, lower, reach);
+        decided = reach == 0 ? round_items<T, WF_F32, true>(grids, lower, reach, p.exclusive)
+                             : round_items<T, WF_F32, false>(grids, lower, reach, p.exclusive);
     else
-        decided = p.exclusive ? round_items<T, WF_F64, true>(grids, lower, reach)
-                              : round_items<T, WF_F64, false>(grids, lower, reach);
-    if (!__all_sync(all_lanes, decided))
-        return false;
-    if (dusty)
-        keep_dust(p, x, count, before, top);
-    near = wf_ball{start.high + total.coarse, start.low + total.fine, start.error};
-    return true;
+        decided = reach == 0 ? round_items<T, WF_F64, true>(grids, lower, reach, p.exclusive)
+                             : round_items<T, WF_F64, false>(grids, lower, reach, p.exclusive);
+    return attempt{{start.high + total.coarse, start.low + total.fine, start.error},
+                   top,
+                   __all_sync(all_lanes, decided) != 0,
+                   dusty};
 }
 
 template <typename T>
@@ -184,21 +193,30 @@ WF_DEVICE wf_ball sweep_sums(const wf_launch &l, int64_t line, wf_range range, w
     using bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
     const wf_problem &p = l.problem;
     int skipped = 0, largest = 0;
+    attempt tried;
     sweep_tiles<bits>(
         p, line, range,
-        [&](bits element, bool present) {
+        [&](bits element, bool present, bool may_skip) {
             T x;
             memcpy(&x, &element, sizeof x);
-            const bool skip = present && p.recipe.skip_nan && x != x;
+            const bool skip = present && may_skip && x != x;
             skipped += skip;
             const double term = present && !skip ? x : 0;
             largest = max(largest, __double2hiint(term) & INT32_MAX);
             return wf_bits_of(term);
         },
-        [&](const char *x, int count) {
-            if (!scan_on_grids<T>(p, x, count, largest, near))
-                near = redo_tile<T>(l, x, count, near);
+        [&] {
+            tried = scan_on_grids<T>(p, largest, near);
             largest = 0;
+            if (!tried.decided || tried.dusty)
+                return false;
+            near = tried.after;
+            return true;
+        },
+        [&](const char *x, int count) {
+            if (tried.decided)
+                keep_dust(p, x, count, wf_ball_normalize(near), tried.top);
+            near = tried.decided ? tried.after : redo_tile<T>(l, x, count, near);
         });
     if (p.bytes[WF_SLOT_CARRY])
         warp_prefix().add_count((lane_index() ? 0 : range.end - range.begin) - skipped);

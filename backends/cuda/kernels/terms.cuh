@@ -55,7 +55,7 @@ struct term_sink {
 };
 
 /* Each reads a thread's share of an output into `sum`, and returns how many positions it kept. */
-template <typename T, terms Kind, bool Matrix = false>
+template <typename T, terms Kind, bool Matrix = false, int Bytes = WF_TILE_BYTES>
 struct typed_terms {
     static constexpr int sums = Kind == terms::moments ? 2 : 1;
     static constexpr bool has_vectors = true;
@@ -65,7 +65,7 @@ struct typed_terms {
                                   share s)
     {
         term_sink<T, Kind, Sum> sink{l.problem.recipe, sum};
-        return walk_strides<Matrix>(sink, l, output, range, s);
+        return walk_strides<Matrix, Bytes>(sink, l, output, range, s);
     }
 
     template <typename Sum>

@@ -29,10 +29,10 @@ struct quad {
     unsigned keep;
 };
 
-template <typename Bits, int Operands>
+template <typename Bits, int Operands, int Bytes = WF_TILE_BYTES>
 struct tile {
-    static constexpr int widest = 16; /* more would not fit registers, or the bits of `keep` */
-    static constexpr int fitting = WF_TILE_BYTES / (Operands * (int)sizeof(Bits));
+    static constexpr int widest = Bytes / 4; /* a byte takes a whole register */
+    static constexpr int fitting = Bytes / (Operands * (int)sizeof(Bits));
     static constexpr int size = fitting < widest ? fitting : widest;
     Bits x[size], y[Operands > 1 ? size : 1];
     unsigned keep;
@@ -119,10 +119,10 @@ WF_DEVICE void walk_vectors(Sink &sink, const wf_problem &p, int64_t output, wf_
 #pragma unroll
         for (int k = 0; k < loads; k++) {
             const uint4 none = {0, 0, 0, 0};
-            const uint4 a = k < inside ? __ldg(x_vectors + v + k * WF_BLOCK) : none;
+            const uint4 a = k < inside ? __ldcs(x_vectors + v + k * WF_BLOCK) : none;
             memcpy(&t.x[k * width], &a, sizeof a);
             if constexpr (Sink::operands > 1) {
-                const uint4 b = k < inside ? __ldg(y_vectors + v + k * WF_BLOCK) : none;
+                const uint4 b = k < inside ? __ldcs(y_vectors + v + k * WF_BLOCK) : none;
                 memcpy(&t.y[k * width], &b, sizeof b);
             }
         }
@@ -209,11 +209,11 @@ WF_DEVICE void filter(Tile &t, const wf_problem &p, const char *mask, int lanes,
 
 /* Element by element, for any strides. `Matrix` promises wf_is_matrix, which strips the work for
  * each output to what a short one can afford. Returns how many elements were kept. */
-template <bool Matrix = false, typename Sink>
+template <bool Matrix = false, int Bytes = WF_TILE_BYTES, typename Sink>
 WF_DEVICE int64_t walk_strides(Sink &sink, const wf_launch &l, int64_t output, wf_range whole,
                                share s)
 {
-    using tile_type = tile<typename Sink::bits, Sink::operands>;
+    using tile_type = tile<typename Sink::bits, Sink::operands, Bytes>;
     const wf_problem &p = l.problem;
     const int64_t *stride = p.dim[0].stride;
     const int shift = __ffs(s.lanes) - 1, span = tile_type::size * s.lanes;
@@ -233,7 +233,7 @@ WF_DEVICE int64_t walk_strides(Sink &sink, const wf_launch &l, int64_t output, w
              i += (int64_t)teams * span) {
             const int inside = ((int)wf_least(range.end - i, span) + s.lanes - 1) >> shift;
             tile_type t = {};
-            t.keep = (1u << inside) - 1;
+            t.keep = ~0u >> (32 - inside);
             load_items(t.x, x + i * stride[WF_SLOT_X], stride[WF_SLOT_X] * s.lanes, inside);
             if constexpr (Sink::operands > 1)
                 load_items(t.y, y + i * stride[WF_SLOT_Y], stride[WF_SLOT_Y] * s.lanes, inside);

@@ -118,8 +118,8 @@ struct word_scanner {
     {
         sweep_tiles<Bits>(
             l.problem, line, range,
-            [&](Bits element, bool present) { return word_of(element, present); },
-            [&](const char *, int) {
+            [&](Bits element, bool present, bool) { return word_of(element, present); },
+            [&] {
                 auto &tile = tile_of<Bits>::of_warp();
                 const uint64_t neutral = wf_combine_identity(r.combine);
                 uint64_t own = neutral, total;
@@ -134,7 +134,9 @@ struct word_scanner {
                     tile.mine(k) = bits_of(l.problem.exclusive ? own : with);
                     own = with;
                 }
-            });
+                return true;
+            },
+            [](const char *, int) {});
     }
 };
 
