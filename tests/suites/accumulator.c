@@ -191,6 +191,15 @@ START_TEST(the_whole_headroom_is_usable)
     wf_acc_add_f64(&acc, x);
     CHECK_OK(wf_acc_mean_f64(&acc, &out));
     CHECK_BITS(out, x);
+
+    const double full_limb = UINT32_MAX;
+    wf_acc_clear(&acc);
+    acc.word[WF_ACC_WEIGHT] = acc.word[WF_ACC_COUNT] = WF_ACC_HEADROOM;
+    acc.word[WF_ACC_FIRST_LIMB - WF_ACC_LOW_EXPONENT / WF_ACC_LIMB_BITS] =
+        (int64_t)UINT32_MAX * WF_ACC_HEADROOM;
+    CHECK_OK(wf_acc_merge(&acc, &acc));
+    CHECK_OK(wf_acc_mean_f64(&acc, &out));
+    CHECK_BITS(out, full_limb);
 }
 END_TEST
 

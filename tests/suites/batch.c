@@ -114,9 +114,35 @@ START_TEST(statistics_and_chained_entries)
 }
 END_TEST
 
+START_TEST(host_results_land_in_order)
+{
+    static const double first[] = {3, 4}, second[] = {1, 1};
+    const size_t one = 1, two = 2;
+    for (target *on = targets->target; on < targets_end(); on++) {
+        if (on->inputs == PLACE_EITHER)
+            continue;
+        block x = block_create(on, on->inputs, first, sizeof first);
+        double start[2] = {100, 0}, sum[2], twice;
+        const wf_view reals = {x.data, WF_F64, 1, .shape = &two};
+        const wf_reduce_desc descs[] = {
+            {sizeof *descs, .x = reals, .out = {.data = &start[1]}},
+            {sizeof *descs, .x = {x.data, WF_CF64, 1, .shape = &one}, .out = {.data = sum},
+             .initial = start},
+            {sizeof *descs, .x = reals, .out = {.data = &twice}},
+            {sizeof *descs, .x = {second, WF_F64, 1, .shape = &two}, .out = {.data = &twice}}};
+        CHECK_OK(wf_reduce_batch(on->ctx, descs, COUNT(descs)));
+        CHECK_BITS(sum[0], 103);
+        CHECK_BITS(sum[1], 11);
+        CHECK_BITS(twice, 2);
+        block_destroy(on, &x);
+    }
+}
+END_TEST
+
 void batch_suite(void)
 {
     test_on(BOTH, mixed_entries);
     test_on(BOTH, dots_against_one_vector);
     test_on(BOTH, statistics_and_chained_entries);
+    test_on(BOTH, host_results_land_in_order);
 }

@@ -184,6 +184,7 @@ START_TEST(overlaps)
     BAD_REDUCE(ARGUMENT, "overlap", d.out.data = &input[N - 1]);
     BAD_REDUCE(ARGUMENT, "overlap", d.op = WF_DOT, d.y.data = &output[ROWS - 1]);
     BAD_REDUCE(ARGUMENT, "overlap", d.mask.data = output);
+    BAD_REDUCE(ARGUMENT, "initial.*overlap", d.initial = &output[1]);
     REFUSED(wf_cumsum_f64(context(), input, N, input + 1), ARGUMENT, "overlap");
     REFUSED(wf_cumsum_f64(context(), input + N - 1, N, input), ARGUMENT, "overlap");
     REFUSED(wf_cumsum_f32_f64(context(), (float *)input, N, input), ARGUMENT, "overlap|in place");
@@ -196,6 +197,11 @@ START_TEST(bad_scans)
 {
     wf_scan_desc d = row_scans();
     CHECK_OK(wf_scan(context(), &d));
+    d.x.shape = (size_t[]){ROWS, 0};
+    d.out.strides =
+        (ptrdiff_t[]){0, sizeof(double)}; /* no elements, so none that share an address */
+    CHECK_OK(wf_scan(context(), &d));
+    BAD_SCAN(ARGUMENT, "initial.*overlap", d.initial = output);
     BAD_SCAN(ARGUMENT, "axis", d.axis = 2);
     BAD_SCAN(ARGUMENT, "axis", d.axis = -1);
     BAD_SCAN(ARGUMENT, "size", d.size = 0);

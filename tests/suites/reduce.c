@@ -157,6 +157,23 @@ START_TEST(fast_flag_is_close_and_repeatable)
 }
 END_TEST
 
+START_TEST(fast_flag_keeps_subnormals)
+{
+    double x[300], sum;
+    for (size_t n = 1; n <= COUNT(x); n++) {
+        x[n - 1] = 0x1p-1070;
+        for (target *on = targets->target; on < targets_end(); on++) {
+            const wf_reduce_desc d = {.size = sizeof d,
+                                      .flags = WF_FAST,
+                                      .x = {x, WF_F64, 1, .shape = &n},
+                                      .out = {.data = &sum}};
+            CHECK_OK(wf_reduce(on->ctx, &d));
+            CHECK_BITS(sum, (double)n * x[0]);
+        }
+    }
+}
+END_TEST
+
 START_TEST(fast_flag_loses_no_element)
 {
     rng r = {8};
@@ -183,4 +200,5 @@ void reduce_suite(void)
         test_on(BOTH, arrays_that_fill_a_gpu);
     test_on(BOTH, fast_flag_is_close_and_repeatable);
     test_on(BOTH, fast_flag_loses_no_element);
+    test_on(CPU, fast_flag_keeps_subnormals);
 }
