@@ -19,6 +19,8 @@ libwarpfold_la_SOURCES += \
 	core/exact/scaled.h \
 	core/exact/wide.h \
 	core/fpenv.h \
+	core/frame.c \
+	core/frame.h \
 	core/general.c \
 	core/info.c \
 	core/job.h \

@@ -30,8 +30,7 @@ bool wf_shortcut(wf_context *ctx, wf_op op, wf_type type, const void *x, const v
 {
     if ((op != WF_SUM && op != WF_ASUM && op != WF_DOT) || !wf_is_float(type) || !n || n > LONGEST)
         return false;
-    /* After a call on the GPU the next is likely to be there too, and would ask the driver twice.
-     */
+    /* A call on the GPU is likely to be followed by another, which would ask the driver twice. */
     if (wf_context_open(&ctx) != WF_OK || ctx->backend == WF_BACKEND_CUDA ||
         ctx->last_backend->gpu || ctx->flags & WF_SKIP_NAN || ctx->settings.verbose ||
         ctx->settings.trace)
