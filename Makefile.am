@@ -66,7 +66,8 @@ nvcc_check_programs =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs scripts tests/programs
+## Never name a folder that also holds built files: they would be packed with it.
+EXTRA_DIST = LICENSE docs scripts $(wildcard $(srcdir)/tests/programs/*.sh)
 
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
