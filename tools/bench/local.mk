@@ -53,8 +53,8 @@ if HAVE_CUDA
 endif
 
 ## make bench-mpi [MPIRUN='mpirun -n 16']
-if HAVE_MPI
 .PHONY: bench-mpi
+if HAVE_MPI
 bench-mpi: tools/bench/warpfold-bench-mpi
 	$(MPIRUN) tools/bench/warpfold-bench-mpi
 endif
