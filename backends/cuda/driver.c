@@ -84,7 +84,7 @@ wf_status wf_driver_start(void)
     wf_driver_open();
     if (*flaw)
         return WF_FAIL(WF_ERROR_NO_CUDA, UNAVAILABLE "%s", flaw);
-    const CUresult result = wf_cu.Init(0);
+    const CUresult result = WF_CU_RESULT(Init, 0);
     if (result == CUDA_SUCCESS)
         return WF_OK;
     if (result == CUDA_ERROR_STUB_LIBRARY)

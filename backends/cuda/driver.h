@@ -3,6 +3,7 @@
 #define WF_CUDA_DRIVER_H
 
 #include "core/error.h"
+#include "core/fpenv.h"
 
 #include <cudaTypedefs.h>
 #include <stdbool.h>
@@ -60,7 +61,15 @@ static inline wf_status wf_driver_check(const char *call, CUresult result)
     return result == CUDA_SUCCESS ? WF_OK : wf_driver_fail(call, result);
 }
 
-#define WF_CU(name, ...) wf_driver_check("cu" #name, wf_cu.name(__VA_ARGS__))
+/* The driver, and tools that hook it, do arithmetic too, and must not meet the caller's traps. */
+#define WF_CU_RESULT(name, ...)                                                                    \
+    __extension__({                                                                                \
+        const wf_fpenv caller = wf_fpenv_enter();                                                  \
+        const CUresult answer = wf_cu.name(__VA_ARGS__);                                           \
+        wf_fpenv_leave(&caller);                                                                   \
+        answer;                                                                                    \
+    })
+#define WF_CU(name, ...) wf_driver_check("cu" #name, WF_CU_RESULT(name, __VA_ARGS__))
 
 /* Allocating, freeing and waiting would break a capture that any thread has under way on another
  * stream, unless they come between these two. */

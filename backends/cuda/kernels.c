@@ -67,7 +67,7 @@ static wf_status load_on_gpu(int device, wf_shape shape, wf_reader reader)
     CUfunction function;
     int each, multiprocessors;
     WF_TRY(load_handle(shape, reader));
-    const CUresult result = wf_cu.KernelGetFunction(&function, handles[reader][shape]);
+    const CUresult result = WF_CU_RESULT(KernelGetFunction, &function, handles[reader][shape]);
     const wf_status status = wf_driver_check("cuKernelGetFunction", result);
     atomic_store(&refusal[device], status == WF_ERROR_NO_CUDA ? result : CUDA_SUCCESS);
     WF_TRY(status);

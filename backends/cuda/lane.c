@@ -38,7 +38,8 @@ static CUresult free_buffer(wf_buffer *buffer, wf_buffer_use use)
     *buffer = (wf_buffer){0};
     if (!at)
         return CUDA_SUCCESS;
-    return use == WF_BUFFER_SCRATCH ? wf_cu.MemFree((CUdeviceptr)at) : wf_cu.MemFreeHost(at);
+    return use == WF_BUFFER_SCRATCH ? WF_CU_RESULT(MemFree, (CUdeviceptr)at)
+                                    : WF_CU_RESULT(MemFreeHost, at);
 }
 
 wf_status wf_lane_clear_scratch(const wf_cuda_lane *lane, void *scratch)

@@ -159,8 +159,11 @@ struct exact_sum {
             terms = next;
             return;
         }
-        spill(wide, terms.high, terms.down, x[0], x[1], x[2], x[3]);
-        terms = interval{0, 0, 0};
+        flush(terms);
+        T left[4] = {x[0], x[1], x[2], x[3]};
+#pragma unroll 1
+        for (int k = 0; k < 4; k++, pass_along(left))
+            wide->add(left[0]);
     }
 
     WF_DEVICE void add_products(const float (&x)[4], const float (&y)[4])
@@ -187,9 +190,12 @@ struct exact_sum {
             return;
         }
         flush();
-#pragma unroll
-        for (int k = 0; k < N; k++)
-            spill_product(wide, x[k], y[k]);
+        double x_left[N], y_left[N];
+        memcpy(x_left, x, sizeof x_left);
+        memcpy(y_left, y, sizeof y_left);
+#pragma unroll 1
+        for (int k = 0; k < N; k++, pass_along(x_left), pass_along(y_left))
+            wide->add_product(x_left[0], y_left[0]);
     }
 
     WF_DEVICE void add_product(double x, double y)
@@ -198,28 +204,21 @@ struct exact_sum {
     }
 
 private:
-    /* Out of line, to keep the loop that seldom needs them small. */
-    template <typename... T>
-    static __device__ __noinline__ void spill(Wide *wide, double high, double low, T... terms)
+    /* The loops pass their terms along instead of unrolling, which keeps the code small and the
+     * terms in registers. */
+    template <typename T, int N>
+    static WF_DEVICE void pass_along(T (&x)[N])
     {
-        assume_shared(wide);
-        if (high != 0 || low != 0) {
-            wide->add(high);
-            wide->add(low);
-        }
-        (wide->add(terms), ...);
-    }
-
-    static __device__ __noinline__ void spill_product(Wide *wide, double x, double y)
-    {
-        assume_shared(wide);
-        wide->add_product(x, y);
+#pragma unroll
+        for (int k = 1; k < N; k++)
+            x[k - 1] = x[k];
     }
 
     WF_DEVICE void flush(interval &held)
     {
-        spill(wide, held.high, held.down);
-        held = interval{0, 0, 0};
+#pragma unroll 1
+        for (; held.high != 0 || held.down != 0; held = interval{held.down, 0, 0})
+            wide->add(held.high);
     }
 };
 
