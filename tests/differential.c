@@ -2,6 +2,7 @@
 #include "tests/harness/draw.h"
 #include "tests/harness/run.h"
 #include <inttypes.h>
+#include <strings.h>
 
 enum { MOST_FAILURES = 20, USAGE_ERROR = 2 };
 
@@ -48,17 +49,18 @@ int main(int argc, char **argv)
 {
     const bool single = argc > 2 && !strcmp(argv[1], "--case");
     const char *backend = argc > 3 ? argv[3] : "cpu";
-    const bool cuda = !strcmp(backend, "cuda");
+    const bool cuda = !strcasecmp(backend, "cuda");
     uint64_t cases = 1, seed = 1, done = 0, failures = 0;
     static target_set set;
     test_case c;
     if (argc < 2 || argc > 4)
         return usage("wrong number of arguments");
     if (single && !case_parse(&c, argv[2]))
-        return usage("the text is not a supported case");
+        return usage(
+            "the text has an unknown word, lacks a type or a shape, or is not a valid call");
     if (!single && (!parse_number(argv[1], &cases) || (argc > 2 && !parse_number(argv[2], &seed))))
         return usage("the case count and the seed are whole numbers");
-    if (!cuda && strcmp(backend, "cpu") != 0)
+    if (!cuda && strcasecmp(backend, "cpu") != 0)
         return usage("the backend is cpu or cuda");
 
     setvbuf(stdout, NULL, _IOLBF, 0);

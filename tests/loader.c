@@ -1,8 +1,10 @@
 /* A host program that is not linked with the library: it loads the one named by its first argument,
  * plays the scene named by its second, and exits with 0 if every sum was right. */
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <warpfold.h>
 
@@ -79,10 +81,11 @@ int main(int argc, char **argv)
         }
         return EXIT_SUCCESS;
     }
-    /* Registered before loading, the handler runs after any that the library registers. It turns
-     * this failure into a success. */
-    const int status = !strcmp(argv[2], "atexit") && !atexit(sum_at_exit);
+    /* Registered before loading, the handler runs after any that the library registers. */
+    const bool handler_decides = !strcmp(argv[2], "atexit");
+    if (handler_decides && atexit(sum_at_exit))
+        fail("atexit");
     load(argv[1]);
     survivor = used_context();
-    return status;
+    return handler_decides ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -76,6 +76,7 @@ tests_warpfold_test_SOURCES = \
 	tests/suites/errors.c \
 	tests/suites/examples.c \
 	tests/suites/fp_modes.c \
+	tests/suites/harness.c \
 	tests/suites/huge.c \
 	tests/suites/known_answers.c \
 	tests/suites/passes.c \

@@ -26,11 +26,10 @@ bool on_cuda(void)
 /* Check calls this only for a selected test, so CUDA starts only if one needs it. */
 static void open_targets_and_run(int iteration)
 {
-    const char *required = getenv("WARPFOLD_TEST_REQUIRE_GPU");
     if (!targets->count && !on_cuda())
         targets_open_cpu(targets);
     const char *no_gpu = targets->count ? NULL : targets_open_cuda(targets);
-    if (no_gpu && required && *required && strcmp(required, "0") != 0)
+    if (no_gpu && gpu_is_required())
         ck_abort_msg("a GPU is required: %s", no_gpu);
     if (no_gpu)
         skip("no GPU");

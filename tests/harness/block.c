@@ -3,8 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Device blocks are cut from an arena where they fit, since allocating costs more than most cases.
- */
+/* Device blocks that fit are cut from an arena, since allocating costs more than most cases. */
 enum { ARENA_BYTES = 16 << 20, HOST_ALIGNMENT = 64, DEVICE_ALIGNMENT = 256 };
 
 static size_t round_up(size_t n, size_t unit)
@@ -61,6 +60,8 @@ static unsigned char *reserve(target *t, place p, size_t size)
 
 block block_create(target *t, place p, const void *bytes, size_t size)
 {
+    if (p == PLACE_EITHER)
+        p = PLACE_DEVICE;
     if (p == PLACE_DEVICE && size > ARENA_BYTES - t->arena_used)
         p = PLACE_DEVICE_ALONE;
     const block b = {reserve(t, p, size), size, p};

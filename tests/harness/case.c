@@ -19,7 +19,7 @@ enum {
 static const struct rule {
     unsigned floats, integers, complexes; /* the maps that each kind of type takes */
     bool initial, accumulates, scans;
-} rules[] = {
+} rules[OPS] = {
     [WF_SUM] = {SUM_MAPS, SCALAR_MAPS, COMPLEX_SUM_MAPS, true, true, true},
     [WF_ASUM] = {SUM_MAPS, 0, 0, true, true, false},
     [WF_SUMSQ] = {LINEAR_MAPS | ROOT_MAPS, 0, LINEAR_MAPS | ROOT_MAPS, true, true, false},

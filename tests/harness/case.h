@@ -4,7 +4,18 @@
 
 #include "tests/harness/types.h"
 
-typedef enum call { CALL_REDUCE, CALL_SCAN, CALL_ACCUMULATE } call;
+/* Counts of the public enumerators. Each group of operations is the first so many of wf_op. */
+enum {
+    SUM_OPS = WF_MEAN + 1,   /* one sum, of values or of products */
+    ADDING_OPS = WF_STD + 1, /* and those with two */
+    OPS = WF_COUNT_NONZERO + 1,
+    MAPS = WF_MAP_DISTANCE + 1,
+    LAST_TYPE = WF_CF64
+};
+
+enum { MISALIGNMENTS = 16 }; /* floats in 64 bytes */
+
+typedef enum call { CALL_REDUCE, CALL_SCAN, CALL_ACCUMULATE, CALLS } call;
 
 typedef enum layout {
     LAYOUT_CONTIGUOUS, /* passed as NULL strides */
@@ -85,6 +96,8 @@ enum { CASE_TEXT = 640 };
 
 /* Writes the case as words that case_parse reads back. Fields that are zero are left out. */
 void case_format(const test_case *c, char text[CASE_TEXT]);
+
+/* False if a word is unknown, or if the harness cannot make the case. */
 bool case_parse(test_case *c, const char *text);
 
 /* What the interface promises about a case's call, operation, map and type. */

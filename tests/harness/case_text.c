@@ -2,31 +2,33 @@
 #include "tests/harness/case.h"
 #include <inttypes.h>
 
-#define NAMES(...)                                                                                 \
-    {                                                                                              \
-        __VA_ARGS__, NULL                                                                          \
-    }
+static const char *const calls[] = {"reduce", "scan", "accumulate"};
+static const char *const ops[] = {"sum",    "asum",   "sumsq",  "dot",     "dotc",   "nrm2",
+                                  "mean",   "var",    "std",    "prod",    "min",    "max",
+                                  "maxabs", "argmin", "argmax", "bit_and", "bit_or", "bit_xor",
+                                  "any",    "all",    "count"};
+static const char *const maps[] = {"none",     "abs",          "square",         "product",
+                                   "abs_diff", "squared_diff", "squared_length", "squared_distance",
+                                   "length",   "distance"};
+static const char *const types[] = {"default", "f32", "f64", "i32",  "i64",
+                                    "u32",     "u64", "u8",  "cf32", "cf64"};
+static const char *const layouts[] = {"contiguous", "fortran",   "halo",      "field",
+                                      "reversed",   "scrambled", "broadcast", "same_row"};
+static const char *const cuts[] = {"none", "even", "ragged", "skewed"};
+static const char *const starts[] = {"none", "value", "own_output"};
+static const char *const patterns[] = {"uniform", "small",    "spread",  "full_range", "subnormal",
+                                       "huge",    "cancel",   "residue", "tie",        "near_tie",
+                                       "seesaw",  "powers",   "offset",  "two_values", "ramp",
+                                       "spike",   "balanced", "zeros",   "special"};
 
-static const char *const calls[] = NAMES("reduce", "scan", "accumulate");
-static const char *const ops[] =
-    NAMES("sum", "asum", "sumsq", "dot", "dotc", "nrm2", "mean", "var", "std", "prod", "min", "max",
-          "maxabs", "argmin", "argmax", "bit_and", "bit_or", "bit_xor", "any", "all", "count");
-static const char *const maps[] =
-    NAMES("none", "abs", "square", "product", "abs_diff", "squared_diff", "squared_length",
-          "squared_distance", "length", "distance");
-static const char *const types[] =
-    NAMES("default", "f32", "f64", "i32", "i64", "u32", "u64", "u8", "cf32", "cf64");
-static const char *const layouts[] = NAMES("contiguous", "fortran", "halo", "field", "reversed",
-                                           "scrambled", "broadcast", "same_row");
-static const char *const cuts[] = NAMES("none", "even", "ragged", "skewed");
-static const char *const starts[] = NAMES("none", "value", "own_output");
-static const char *const patterns[] =
-    NAMES("uniform", "small", "spread", "full_range", "subnormal", "huge", "cancel", "residue",
-          "tie", "near_tie", "seesaw", "powers", "offset", "two_values", "ramp", "spike",
-          "balanced", "zeros", "special");
+_Static_assert(COUNT(calls) == CALLS && COUNT(ops) == OPS && COUNT(maps) == MAPS &&
+                   COUNT(types) == LAST_TYPE + 1 && COUNT(layouts) == LAYOUTS &&
+                   COUNT(cuts) == CUTS && COUNT(starts) == STARTS && COUNT(patterns) == PATTERNS,
+               "every value has a name");
 
 /* clang-format off */
-#define FIELD(name, names) {#name, offsetof(test_case, name), names}
+#define NUMBER(name) {#name, offsetof(test_case, name), NULL, 0}
+#define NAMED(name, names) {#name, offsetof(test_case, name), names, COUNT(names)}
 /* clang-format on */
 
 /* Every field that is as wide as an int. */
@@ -34,32 +36,33 @@ static const struct field {
     const char *name;
     size_t offset;
     const char *const *values;
+    int value_count;
 } fields[] = {
-    FIELD(call, calls),
-    FIELD(op, ops),
-    FIELD(map, maps),
-    FIELD(type, types),
-    FIELD(wide, NULL),
-    FIELD(flags, NULL),
-    FIELD(ddof, NULL),
-    FIELD(components, NULL),
-    FIELD(separate, NULL),
-    FIELD(axes, NULL),
-    FIELD(x_layout, layouts),
-    FIELD(y_layout, layouts),
-    FIELD(mask_layout, layouts),
-    FIELD(out_layout, layouts),
-    FIELD(misalign, NULL),
-    FIELD(mask_type, types),
-    FIELD(cut, cuts),
-    FIELD(segment_length, NULL),
-    FIELD(offset_type, types),
-    FIELD(start, starts),
-    FIELD(exclusive, NULL),
-    FIELD(in_place, NULL),
-    FIELD(total, NULL),
-    FIELD(carry, NULL),
-    FIELD(pattern, patterns),
+    NAMED(call, calls),
+    NAMED(op, ops),
+    NAMED(map, maps),
+    NAMED(type, types),
+    NUMBER(wide),
+    NUMBER(flags),
+    NUMBER(ddof),
+    NUMBER(components),
+    NUMBER(separate),
+    NUMBER(axes),
+    NAMED(x_layout, layouts),
+    NAMED(y_layout, layouts),
+    NAMED(mask_layout, layouts),
+    NAMED(out_layout, layouts),
+    NUMBER(misalign),
+    NAMED(mask_type, types),
+    NAMED(cut, cuts),
+    NUMBER(segment_length),
+    NAMED(offset_type, types),
+    NAMED(start, starts),
+    NUMBER(exclusive),
+    NUMBER(in_place),
+    NUMBER(total),
+    NUMBER(carry),
+    NAMED(pattern, patterns),
 };
 
 void case_format(const test_case *c, char text[CASE_TEXT])
@@ -83,8 +86,8 @@ static bool parse_field(test_case *c, const struct field *f, const char *text)
 {
     char *end;
     int value = (int)strtol(text, &end, 10);
-    bool known = !f->values && !*end;
-    for (int k = 0; f->values && f->values[k] && !known; k++) {
+    bool known = !f->value_count && !*end && value >= 0;
+    for (int k = 0; k < f->value_count && !known; k++) {
         known = !strcmp(text, f->values[k]);
         value = k;
     }
@@ -109,6 +112,21 @@ static bool parse_word(test_case *c, const char *name, char *value)
     return false;
 }
 
+/* Words that contradict each other would make the harness itself fail. */
+static bool is_consistent(const test_case *c)
+{
+    const bool one_axis = c->axes ? !(c->axes & (c->axes - 1)) : c->rank == 1;
+    const bool scan = c->call == CALL_SCAN;
+    if (!c->rank || c->axes >> c->rank || ((scan || c->cut) && !one_axis))
+        return false;
+    if (!scan && (c->exclusive || c->in_place || c->total || c->carry))
+        return false;
+    if (scan && c->start == START_OWN_OUTPUT && !c->total)
+        return false;
+    return (!c->start || case_takes_initial(c)) && (!c->wide || case_can_widen(c)) &&
+           (!c->separate || case_components(c) <= WF_MAX_ARRAYS);
+}
+
 bool case_parse(test_case *c, const char *text)
 {
     char name[32], value[128];
@@ -117,5 +135,5 @@ bool case_parse(test_case *c, const char *text)
     for (; sscanf(text, " %31[a-z_]=%127s %n", name, value, &used) == 2; text += used)
         if (!parse_word(c, name, value))
             return false;
-    return !*text && c->type && case_is_supported(c);
+    return !*text && c->type && case_is_supported(c) && is_consistent(c);
 }

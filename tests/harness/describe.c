@@ -1,6 +1,7 @@
 /* The first half of a run: places the operands and fills in the public descriptions. */
 #include "tests/harness/run.h"
 
+/* Of element (0, 0, ...). A block that starts at a guard page lacks the operand's margin. */
 static unsigned char *address(const run *r, role which)
 {
     const operand *o = &r->trial->operand[which];
@@ -29,7 +30,8 @@ static wf_view view(const run *r, role which)
         v.rank = which == ROLE_RESULTS ? t->out_rank : t->c.rank;
         v.shape = which == ROLE_RESULTS ? t->out_shape : t->c.shape;
     }
-    if (which == ROLE_MASK ? o->type != WF_U8 : which >= ROLE_PREFIXES && t->c.wide)
+    const bool unusual_type = which == ROLE_MASK ? o->type != WF_U8 : is_output(which) && t->c.wide;
+    if (unusual_type)
         v.type = o->type;
     return v;
 }
@@ -40,6 +42,7 @@ static wf_out_view out_view(const run *r, role which)
     return (wf_out_view){address(r, which), v.type, v.rank, v.shape, v.strides, v.memory};
 }
 
+/* The views of the second and later components, if they lie in arrays of their own. */
 static const wf_view *rest(run *r, role first)
 {
     wf_view *views = r->rest[first == ROLE_Y];
@@ -89,7 +92,7 @@ void run_begin(run *r, const trial *t, target *on)
     *r = (run){.trial = t, .target = on};
     for (int which = 0; which < ROLES; which++) {
         const operand *o = &t->operand[which];
-        place p = which >= ROLE_PREFIXES ? on->outputs : on->inputs;
+        place p = is_output((role)which) ? on->outputs : on->inputs;
         if (p == PLACE_EITHER)
             p = one_in(&places, 2) ? PLACE_HOST : PLACE_DEVICE;
         const size_t dropped = p == PLACE_AFTER_GUARD ? o->lowest : 0;

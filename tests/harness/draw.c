@@ -1,21 +1,26 @@
 #include "tests/harness/draw.h"
 
 enum {
-    OPS = WF_COUNT_NONZERO + 1,
-    MAPS = WF_MAP_DISTANCE + 1,
-    MOST_ACCUMULATORS = 600 /* each takes over a kilobyte */
+    MOST_ACCUMULATORS = 600, /* each takes over a kilobyte */
+    MOST_FEW = 70            /* a short side of a shape reaches just past two warps */
 };
+
+bool next_combination(test_case *c)
+{
+    if ((int)++c->type <= LAST_TYPE)
+        return true;
+    c->type = WF_F32;
+    if ((int)++c->map < MAPS)
+        return true;
+    c->map = WF_MAP_NONE;
+    return (int)++c->op < OPS;
+}
 
 bool next_operation(test_case *c)
 {
-    for (int k = ((int)c->op * MAPS + (int)c->map) * WF_CF64 + (int)c->type;
-         k < OPS * MAPS * WF_CF64; k++) {
-        c->type = (wf_type)(k % WF_CF64 + 1);
-        c->map = (wf_map)(k / WF_CF64 % MAPS);
-        c->op = (wf_op)(k / WF_CF64 / MAPS);
+    while (next_combination(c))
         if (case_is_supported(c))
             return true;
-    }
     return false;
 }
 
@@ -26,9 +31,9 @@ void draw_operation(test_case *c, rng *r)
     const bool sums = one_in(r, 2);
     const bool plain = one_in(r, 2);
     do {
-        c->op = (wf_op)below(r, sums ? WF_PROD : OPS);
+        c->op = (wf_op)below(r, sums ? ADDING_OPS : OPS);
         c->map = plain ? WF_MAP_NONE : (wf_map)below(r, MAPS);
-        c->type = (wf_type)between(r, WF_F32, floats ? WF_F64 : WF_CF64);
+        c->type = (wf_type)between(r, WF_F32, floats ? WF_F64 : LAST_TYPE);
     } while (!case_is_supported(c));
 }
 
@@ -37,9 +42,9 @@ void draw_data(test_case *c, rng *r)
     c->pattern = (pattern)below(r, PATTERNS);
     if (c->op == WF_PROD && !one_in(r, 3))
         c->pattern = DATA_BALANCED;
-    else if (c->op < WF_VAR && one_in(r, 5))
+    else if ((int)c->op < SUM_OPS && one_in(r, 5))
         c->pattern = one_in(r, 2) ? DATA_TIE : DATA_NEAR_TIE;
-    c->misalign = one_in(r, 2) ? 0 : between(r, 1, 15);
+    c->misalign = one_in(r, 2) ? 0 : between(r, 1, MISALIGNMENTS - 1);
     c->seed = random_bits(r) >> 32;
 }
 
@@ -56,7 +61,7 @@ void draw_options(test_case *c, rng *r)
     static const wf_type masks[] = {WF_U8, WF_U8, WF_I32, WF_U32};
     c->wide = case_can_widen(c) && one_in(r, 3);
     c->flags = one_in(r, 5) ? WF_SKIP_NAN : 0;
-    if ((c->op >= WF_PROD || is_integer(c->type)) && one_in(r, 8))
+    if (((int)c->op >= ADDING_OPS || is_integer(c->type)) && one_in(r, 8))
         c->flags |= WF_FAST; /* which changes only floating-point sums */
     if (case_takes_initial(c) && one_in(r, 3))
         c->start = one_in(r, 2) ? START_VALUE : START_OWN_OUTPUT;
@@ -124,17 +129,17 @@ static void draw_layouts(test_case *c, rng *r)
 
 static void draw_form(test_case *c, rng *r, form f, size_t n)
 {
-    const size_t few = 1 + draw_length(r, n < 70 ? n : 70);
+    const size_t few = 1 + draw_length(r, n < MOST_FEW ? n : MOST_FEW);
     const size_t some = 1 + draw_length(r, n / few / 2);
     const bool one_axis = c->call == CALL_SCAN || f == FORM_SEGMENTED_AXIS;
     switch (f) {
     case FORM_SHORT_ROWS:
     case FORM_NARROW_COLUMNS:
-        set_shape(c, WF_AXIS(f == FORM_SHORT_ROWS), 2, n / few, few, 0);
+        set_shape(c, WF_AXIS(f == FORM_SHORT_ROWS ? 1 : 0), 2, n / few, few, 0);
         break;
     case FORM_LONG_ROWS:
     case FORM_WIDE_COLUMNS:
-        set_shape(c, WF_AXIS(f == FORM_LONG_ROWS), 2, few, n / few, 0);
+        set_shape(c, WF_AXIS(f == FORM_LONG_ROWS ? 1 : 0), 2, few, n / few, 0);
         break;
     case FORM_MIDDLE_AXIS:
         set_shape(c, WF_AXIS(1), 3, few / 8 + 2, n / (few / 8 + 2) / some, some);

@@ -19,8 +19,11 @@ typedef enum form {
     FORMS
 } form;
 
-/* Steps through the supported operations, maps and types of c->call, starting from a case with no
- * type. False after the last. */
+/* Steps through every operation, map and type, starting from a case with no type. False after the
+ * last. */
+bool next_combination(test_case *c);
+
+/* The same, through those that c->call supports. */
 bool next_operation(test_case *c);
 
 /* Sets a supported operation, map and type for c->call. */

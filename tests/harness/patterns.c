@@ -42,6 +42,7 @@ static double with_bits(rng *r, format f, int bits, int exponent)
     return any_sign(r, ldexp((double)mantissa, clamp(f, exponent) - bits + 1));
 }
 
+/* At full precision, with an exponent in this range. */
 static double number(line *l, int least, int most)
 {
     return with_bits(&l->r, l->format, l->format.precision, between(&l->r, least, most));
@@ -89,7 +90,11 @@ static void cancelling_dust(line *l, size_t first, int exponent)
     }
 }
 
-enum { TIE_TERMS = 16 };
+enum {
+    TIE_TERMS = 16,
+    SUM_TIE_TERMS = 3, /* the most that a plain sum's near tie takes */
+    TIE_HEADROOM = 24  /* binades left for a mean's factor of n, or for a root */
+};
 
 /* Appends values whose squares add up to `times` * 2^exponent. */
 static size_t append_squares(double *terms, size_t count, int times, int exponent)
@@ -122,11 +127,12 @@ static size_t tie_terms(line *l, int precision, double *terms)
     return 2;
 }
 
+/* The terms of a tie, then one that breaks it if `near`, and after them values that add up to 0. */
 static void tie(line *l, bool near)
 {
     const format f = l->format;
     const int precision = format_of(case_out_type(l->c)).precision;
-    const int room = l->c->op == WF_MEAN || squares(l->c) ? 24 : 0;
+    const int room = l->c->op == WF_MEAN || squares(l->c) ? TIE_HEADROOM : 0;
     const int edges[] = {f.most - room, f.least + precision, f.least + 2 * precision};
     const int scale = one_in(&l->style, 6) ? PICK(&l->style, edges) : l->scale;
     const int above = one_in(&l->style, 2) ? 0 : between(&l->style, -precision, 2 * precision);
@@ -152,6 +158,7 @@ static void tie(line *l, bool near)
         cancelling_pairs(l, count, scale + above - l->spread, scale + above);
 }
 
+/* One to three small values, and after them pairs that cancel. */
 static void residue(line *l, int least, int most)
 {
     const size_t count = 1 + below(&l->style, 3);
@@ -169,7 +176,7 @@ static void seesaw(line *l)
     const size_t longest = (size_t)1 << below(&l->style, 11);
     const int above = between(&l->style, -l->format.precision, 2 * l->format.precision);
     tie(l, one_in(&l->style, 2));
-    for (size_t i = 3; i + 1 < l->n;) {
+    for (size_t i = SUM_TIE_TERMS; i + 1 < l->n;) {
         size_t run = 1 + below(&l->r, longest);
         run = 2 * run <= l->n - i ? run : (l->n - i) / 2;
         for (size_t k = i; k < i + run; k++) {
@@ -181,6 +188,7 @@ static void seesaw(line *l)
     }
 }
 
+/* Every other value takes the product so far back to about 1. */
 static void balanced(line *l, double *v)
 {
     const int step = l->spread < l->format.most / 2 ? l->spread : l->format.most / 2;
@@ -198,19 +206,20 @@ static double value(line *l, size_t i, double a, double b)
     const format f = l->format;
     const int p = f.precision;
     const int gaps[] = {0, 1, p / 2, p / 2 + 1, p - 1, p, p + 1, 2 * p, DBL_MANT_DIG};
-    const size_t rise = (size_t)l->spread * (a < b ? i : l->n - i) / l->n;
+    const bool heads = a < b; /* picks one of a pattern's two variants for the whole line */
+    const size_t rise = (size_t)l->spread * (heads ? i : l->n - i) / l->n;
     switch (l->c->pattern) {
     case DATA_SMALL:
         return between(&l->r, -4, 4);
     case DATA_SPREAD:
         return number(l, l->scale - l->spread, l->scale);
     case DATA_FULL_RANGE:
-        return number(l, f.least, a < b ? f.most : f.most / 2 - 8);
+        return number(l, f.least, heads ? f.most : f.most / 2 - 8);
     case DATA_SUBNORMAL:
-        return a < b ? number(l, f.least, f.least + p + 1)
+        return heads ? number(l, f.least, f.least + p + 1)
                      : number(l, f.least / 2 - p / 2, f.least / 2 + p / 2);
     case DATA_HUGE:
-        return a < b ? number(l, f.most - 2, f.most) : number(l, f.most / 2 - 8, f.most / 2);
+        return heads ? number(l, f.most - 2, f.most) : number(l, f.most / 2 - 8, f.most / 2);
     case DATA_POWERS:
         if (below(&l->r, l->n) > 4)
             return 0;
@@ -222,14 +231,15 @@ static double value(line *l, size_t i, double a, double b)
     case DATA_RAMP:
         return copysign(number(l, l->scale - (int)rise, l->scale - (int)rise), a);
     case DATA_ZEROS:
-        return a < b ? any_sign(&l->r, 0) : copysign(0, a);
+        return heads ? any_sign(&l->r, 0) : copysign(0, a);
     default: {
         const double x = ldexp((double)(random_bits(&l->r) >> (64 - p)), l->scale - p);
-        return a < b ? any_sign(&l->r, x) : copysign(x, a);
+        return heads ? any_sign(&l->r, x) : copysign(x, a);
     }
     }
 }
 
+/* Often one that a kernel treats apart: either end, the tail, or the start of a tile. */
 static size_t telling_position(line *l)
 {
     const size_t i = below(&l->r, l->n);
@@ -238,6 +248,7 @@ static size_t telling_position(line *l)
     return PICK(&l->r, choices);
 }
 
+/* Sets each value by itself, and then plants the spikes or special values. */
 static void independent(line *l, double *v)
 {
     const format f = l->format;

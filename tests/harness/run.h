@@ -34,8 +34,7 @@ const char *run_trial(const trial *t, target *on);
 /* Staging visits the GPU for each chunk, and for each row that is cut into segments. */
 bool takes_too_long(const trial *t, const target *on);
 
-/* Runs on each target of the set; or, unless `every`, on the first and on one that the seed picks.
- */
+/* Runs on every target of the set, or only on the first and on one that the seed picks. */
 const char *run_trial_on_set(const trial *t, target_set *set, bool every);
 
 /* Has a crash print the case that was running. */

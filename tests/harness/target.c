@@ -1,5 +1,7 @@
 #include "tests/harness/target.h"
 
+enum { SMALLEST_TEAM = 3, LARGEST_TEAM = 8 };
+
 static void set_variable(const char *name, const char *value)
 {
     if (value)
@@ -66,7 +68,7 @@ static void add_cpu(target_set *set, const char *limit, const char *isa, int thr
     *t = (target){.backend = threads == 1 ? WF_BACKEND_CPU : WF_BACKEND_AUTO,
                   .isa = limit,
                   .threads = threads,
-                  .explicit_views = threads == 3};
+                  .explicit_views = threads == SMALLEST_TEAM};
     snprintf(t->name, sizeof t->name, "%s, %d threads", isa, threads);
     target_open(t);
 }
@@ -74,7 +76,9 @@ static void add_cpu(target_set *set, const char *limit, const char *isa, int thr
 void targets_open_cpu(target_set *set)
 {
     static const char *const limits[] = {"avx512", "avx2", "generic"};
+    static const int teams[COUNT(limits)] = {SMALLEST_TEAM, 5, 7};
     const char *previous = "";
+    size_t isas = 0;
     set->count = 0;
     for (size_t k = 0; k < COUNT(limits); k++) {
         wf_context *ctx = context_with("WARPFOLD_ISA", limits[k]);
@@ -85,9 +89,9 @@ void targets_open_cpu(target_set *set)
             continue;
         previous = info.cpu_isa;
         add_cpu(set, limits[k], info.cpu_isa, 1);
-        add_cpu(set, limits[k], info.cpu_isa, set->count == 1 ? 3 : (int)set->count + 1);
-        if (set->count == 2)
-            add_cpu(set, limits[k], info.cpu_isa, 8);
+        add_cpu(set, limits[k], info.cpu_isa, teams[isas]);
+        if (isas++ == 0)
+            add_cpu(set, limits[k], info.cpu_isa, LARGEST_TEAM);
     }
 }
 
@@ -116,6 +120,13 @@ const char *targets_open_cuda(target_set *set)
         target_open(&set->target[set->count]);
     }
     return reason;
+}
+
+bool gpu_is_required(void)
+{
+    const char *value = getenv("WARPFOLD_TEST_REQUIRE_GPU");
+    char word[8];
+    return value && sscanf(value, "%7s", word) == 1 && strcmp(word, "0") != 0;
 }
 
 void targets_close(target_set *set)

@@ -40,6 +40,9 @@ void targets_open_cpu(target_set *set);
 /* Each way of involving a GPU, the plainest first. Returns NULL, or why there is no usable GPU. */
 const char *targets_open_cuda(target_set *set);
 
+/* Whether WARPFOLD_TEST_REQUIRE_GPU makes a missing GPU a failure. */
+bool gpu_is_required(void);
+
 void targets_close(target_set *set);
 
 /* Makes the contexts of a target whose settings are filled in. */
@@ -63,7 +66,7 @@ static inline bool on_device(place p)
     return p == PLACE_DEVICE || p == PLACE_DEVICE_ALONE;
 }
 
-/* A copy of host bytes in some place. */
+/* A copy of host bytes in some place. PLACE_EITHER gives device memory. */
 block block_create(target *t, place p, const void *bytes, size_t size);
 
 /* The block's bytes in host memory, which last until block_destroy. */

@@ -2,7 +2,10 @@
 #include "tests/harness/trial.h"
 #include "tests/oracle/oracle.h"
 
-enum { MARGIN = 128, PADDED_AXES = 3 };
+enum {
+    MARGIN = 128,   /* bytes of poison before an operand, and after one that is written */
+    PADDED_AXES = 3 /* the innermost; padding all eight would take too much memory */
+};
 
 /* A signalling NaN as a double, and as the float in either half. */
 #define POISON_32 UINT32_C(0x7fa5a5a5)
@@ -169,7 +172,7 @@ static void lay_out_inputs(trial *t, rng *r)
     x.element = type_size(real_type(c->type)) * case_components(c) / arrays;
     array y = x;
     y.layout = c->y_layout;
-    y.misalign = one_in(r, 2) ? x.misalign : below(r, 16);
+    y.misalign = one_in(r, 2) ? x.misalign : below(r, MISALIGNMENTS);
     for (size_t j = 0; j < arrays; j++) {
         lay_out_like_x(t, (role)(ROLE_X + j), x, r);
         if (case_takes_y(c))
@@ -197,7 +200,7 @@ static void lay_out_inputs(trial *t, rng *r)
 static void lay_out_outputs(trial *t, rng *r)
 {
     const test_case *c = &t->c;
-    const size_t misalign = one_in(r, 2) ? (size_t)c->misalign : below(r, 16);
+    const size_t misalign = one_in(r, 2) ? (size_t)c->misalign : below(r, MISALIGNMENTS);
     const array out = array_of(case_out_type(c), c->out_layout, misalign, true);
     if (c->call == CALL_SCAN && !c->in_place)
         lay_out_like_x(t, ROLE_PREFIXES, out, r);

@@ -94,6 +94,11 @@ static inline bool mask_keeps(const trial *t, size_t line, size_t position)
            load_integer(element_before(t, ROLE_MASK, line, position), t->c.mask_type);
 }
 
+static inline bool is_output(role which)
+{
+    return which >= ROLE_PREFIXES;
+}
+
 static inline role prefix_role(const trial *t)
 {
     return t->c.in_place ? ROLE_X : ROLE_PREFIXES;

@@ -34,7 +34,9 @@ static inline wf_type wide_type(wf_type type)
 
 static inline size_t type_size(wf_type type)
 {
-    static const size_t sizes[] = {0, 4, 8, 4, 8, 4, 8, 1, 8, 16};
+    static const size_t sizes[] = {
+        [WF_F32] = 4, [WF_F64] = 8, [WF_I32] = 4,  [WF_I64] = 8,  [WF_U32] = 4,
+        [WF_U64] = 8, [WF_U8] = 1,  [WF_CF32] = 8, [WF_CF64] = 16};
     return sizes[type];
 }
 

@@ -23,6 +23,7 @@ static size_t start_of(int rank, size_t n)
     return rank == ranks ? n : rank ? n * k * k / (others * others) : 0;
 }
 
+/* A call on the whole array, and its MPI twin on this rank's part. */
 #define SAME_BITS(local, R, whole_arguments, part_arguments)                                       \
     {                                                                                              \
         R want, got;                                                                               \
@@ -96,11 +97,11 @@ void ends_of_the_range(void)
 /* The dots share a vector, so they are fused as well. */
 void one_collective(void)
 {
-    enum { DOTS = 40 };
-    const size_t n = 3;
-    double x[DOTS + 3], results[DOTS + 1];
+    enum { DOTS = 40, N = 3 };
+    const size_t n = N;
+    double x[DOTS + N], results[DOTS + 1];
     wf_reduce_desc descs[DOTS + 1];
-    for (int k = 0; k < DOTS + 3; k++)
+    for (int k = 0; k < DOTS + N; k++)
         x[k] = k + my_rank;
     for (int k = 0; k <= DOTS; k++) {
         descs[k] = flat_sum(x + k, &n, &results[k]);
@@ -114,8 +115,9 @@ void one_collective(void)
     EXPECT(allreduces == 2 && results[DOTS] == DOTS + 1 + ranks);
     for (int k = 0; k < DOTS; k++) {
         int want = 0;
-        for (int at = 0; at < 3 * ranks; at++)
-            want += (k + at / 3 + at % 3) * (at / 3 + at % 3);
+        for (int rank = 0; rank < ranks; rank++)
+            for (int i = 0; i < N; i++)
+                want += (k + i + rank) * (i + rank);
         EXPECT(results[k] == want);
     }
     EXPECT(wf_mpi_reduce_batch(NULL, NULL, NULL, 0, WORLD) == WF_OK);
@@ -124,6 +126,7 @@ void one_collective(void)
 /* The table in docs/mpi.md. */
 void payload_sizes(void)
 {
+    enum { MOST_HEADER_BYTES = 32 };
     static const struct {
         wf_op op;
         wf_type type;
@@ -143,7 +146,7 @@ void payload_sizes(void)
         require(wf_mpi_payload_bytes(&desc, 1, &none));
         shape[0] = 100;
         require(wf_mpi_payload_bytes(&desc, 1, &hundred));
-        if (none > 32 || hundred - none != 100 * table[k].bytes)
+        if (none > MOST_HEADER_BYTES || hundred - none != 100 * table[k].bytes)
             fault("row %zu takes %zu bytes, and %zu a result", k, none, (hundred - none) / 100);
     }
 }
@@ -187,7 +190,8 @@ void other_communicators(void)
     EXPECT(wf_mpi_sum(NULL, &one, 1, &sum, MPI_COMM_NULL) == WF_ERROR_ARGUMENT);
     EXPECT(error_says("MPI_COMM_NULL"));
     if (ranks > 1) {
-        MPI_Intercomm_create(half, 0, WORLD, ranks - 1 - (ranks - 1 - my_rank + 1) % 2, 0, &bridge);
+        const int last = ranks - 1, other_leader = last % 2 == my_rank % 2 ? last - 1 : last;
+        MPI_Intercomm_create(half, 0, WORLD, other_leader, 0, &bridge);
         EXPECT(wf_mpi_sum(NULL, &one, 1, &sum, bridge) == WF_ERROR_UNSUPPORTED);
         EXPECT(error_says("intercommunicator"));
         MPI_Comm_free(&bridge);

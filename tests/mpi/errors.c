@@ -24,7 +24,25 @@ typedef struct mistake {
 
 #define MISTAKE(status, words) ((mistake){status, #status, words})
 
-enum { MISTAKES_WITH_SUMS = 13, MISTAKES = 16 };
+enum {
+    NULL_INPUT,
+    NULL_OUTPUT,
+    VAST_LENGTH,
+    OFFSET_PAST_THE_END,
+    NULL_OFFSETS,
+    UNKNOWN_FLAG,
+    NULL_SHAPE,
+    RANK_TOO_HIGH,
+    AXIS_OUT_OF_RANGE,
+    NEEDLESS_INITIAL,
+    NO_SIZE,
+    UNKNOWN_BACKEND,
+    ABSENT_GPU,
+    NO_ORIGINS, /* from here on, only an operation that gives an index can go wrong */
+    NEGATIVE_ORIGIN,
+    SMALL_EXTENT,
+    MISTAKES
+};
 
 static void prepare(attempt *a, wf_op second)
 {
@@ -39,56 +57,61 @@ static void prepare(attempt *a, wf_op second)
     a->descs[1].op = second;
 }
 
+static bool is_untouched(const attempt *a)
+{
+    return a->out[0] == UNTOUCHED && a->out[1] == UNTOUCHED && a->out[2] == UNTOUCHED;
+}
+
 static mistake spoil(attempt *a, int which)
 {
     wf_reduce_desc *second = &a->descs[1];
     switch (which) {
-    case 0:
+    case NULL_INPUT:
         second->x.data = NULL;
         return MISTAKE(WF_ERROR_ARGUMENT, "entry 1 of the batch: x is a null pointer");
-    case 1:
+    case NULL_OUTPUT:
         second->out.data = NULL;
         return MISTAKE(WF_ERROR_ARGUMENT, "out is a null pointer");
-    case 2:
+    case VAST_LENGTH:
         a->n = SIZE_MAX;
         return MISTAKE(WF_ERROR_ARGUMENT, "overflows");
-    case 3:
+    case OFFSET_PAST_THE_END:
         a->offsets[1] = 5;
         return MISTAKE(WF_ERROR_ARGUMENT, "offsets[1] is 5");
-    case 4:
+    case NULL_OFFSETS:
         a->descs[0].segments.offsets = NULL;
         return MISTAKE(WF_ERROR_ARGUMENT, "offsets is a null pointer");
-    case 5:
+    case UNKNOWN_FLAG:
         second->flags = 1u << 20;
         return MISTAKE(WF_ERROR_ARGUMENT, "unknown flags");
-    case 6:
+    case NULL_SHAPE:
         second->x.shape = NULL;
         return MISTAKE(WF_ERROR_ARGUMENT, "shape of x");
-    case 7:
+    case RANK_TOO_HIGH:
         second->x.rank = 9;
         return MISTAKE(WF_ERROR_ARGUMENT, "rank 9");
-    case 8:
+    case AXIS_OUT_OF_RANGE:
         second->axes = WF_AXIS(0) | WF_AXIS(3);
         return MISTAKE(WF_ERROR_ARGUMENT, "axis 3 is out of range");
-    case 9:
+    case NEEDLESS_INITIAL:
         second->initial = data;
         return MISTAKE(WF_ERROR_UNSUPPORTED, "takes no initial value");
-    case 10:
+    case NO_SIZE:
         second->size = 0;
         return MISTAKE(WF_ERROR_ARGUMENT, "size field");
-    case 11:
+    case UNKNOWN_BACKEND:
         a->ctx = context_with("WARPFOLD_BACKEND", "tpu");
         return MISTAKE(WF_ERROR_SETTING, "WARPFOLD_BACKEND");
-    case 12:
+    case ABSENT_GPU:
         a->ctx = context_with("WARPFOLD_BACKEND", "cuda"); /* the script hides any GPU */
         return MISTAKE(WF_ERROR_NO_CUDA, "CUDA");
-    case 13:
+    case NO_ORIGINS:
         a->origins_given = NULL;
         return MISTAKE(WF_ERROR_ARGUMENT, "argmax needs the origin");
-    case 14:
+    case NEGATIVE_ORIGIN:
         a->origins[1].first[0] = -1;
         return MISTAKE(WF_ERROR_ARGUMENT, "origin -1");
-    default:
+    default: /* SMALL_EXTENT */
         a->origins[1].extents[0] = 3;
         return MISTAKE(WF_ERROR_ARGUMENT, "outside the global extent");
     }
@@ -103,6 +126,8 @@ static wf_status call(attempt *a, bool blocking)
     return wf_mpi_wait(&request);
 }
 
+/* The rank at fault gets the mistake's own status. The others are told that rank `named` failed,
+ * and why if `with_cause`. */
 static void expect_failure(wf_status status, mistake m, bool mine, int named, bool with_cause)
 {
     char blame[80];
@@ -121,7 +146,7 @@ static void try_mistake(int which, wf_op second, bool blocking, int lowest, int 
     prepare(&unused, second);
     const mistake m = spoil(mine ? &a : &unused, which);
     expect_failure(call(&a, blocking), m, mine, lowest, blocking);
-    EXPECT(a.out[0] == UNTOUCHED && a.out[1] == UNTOUCHED && a.out[2] == UNTOUCHED);
+    EXPECT(is_untouched(&a));
     wf_context_destroy(mine ? a.ctx : unused.ctx);
 }
 
@@ -129,7 +154,7 @@ void errors_reach_every_rank(void)
 {
     attempt a;
     for (int which = 0; which < MISTAKES; which++) {
-        if (which < MISTAKES_WITH_SUMS)
+        if (which < NO_ORIGINS)
             try_mistake(which, WF_MEAN, true, which % ranks, ranks);
         try_mistake(which, WF_ARGMAX, which % 2, (which + 1) % ranks, ranks);
     }
@@ -141,9 +166,9 @@ void errors_reach_every_rank(void)
 void several_ranks_fail(void)
 {
     for (int blocking = 0; blocking <= 1; blocking++) {
-        try_mistake(0, WF_MEAN, blocking, 0, 1);
-        try_mistake(0, WF_MEAN, blocking, 1 % ranks, 2);
-        try_mistake(0, WF_ARGMAX, blocking, 0, 2);
+        try_mistake(NULL_INPUT, WF_MEAN, blocking, 0, 1);
+        try_mistake(NULL_INPUT, WF_MEAN, blocking, 1 % ranks, 2);
+        try_mistake(NULL_INPUT, WF_ARGMAX, blocking, 0, 2);
     }
 }
 
@@ -164,7 +189,7 @@ void error_on_the_gpu(int gpu_rank)
         a.descs[0].x.data = x.data;
     }
     expect_failure(call(&a, true), MISTAKE(WF_ERROR_ARGUMENT, "offsets"), mine, gpu_rank, true);
-    EXPECT(a.out[0] == UNTOUCHED && a.out[1] == UNTOUCHED && a.out[2] == UNTOUCHED);
+    EXPECT(is_untouched(&a));
     if (mine) {
         EXPECT(wf_wait(on->ctx) == WF_OK);
         block_destroy(on, &x);
@@ -174,24 +199,27 @@ void error_on_the_gpu(int gpu_rank)
 
 void scan_errors(void)
 {
-    const mistake mistakes[] = {MISTAKE(WF_ERROR_ARGUMENT, "out is a null pointer"),
-                                MISTAKE(WF_ERROR_ARGUMENT, "out overlaps x"),
-                                MISTAKE(WF_ERROR_ARGUMENT, "axis -1 is out of range"),
-                                MISTAKE(WF_ERROR_UNSUPPORTED, "takes no carry")};
+    enum { NULL_PREFIXES, OVERLAP, NEGATIVE_AXIS, CARRY, NONE };
+    const mistake mistakes[] = {
+        [NULL_PREFIXES] = MISTAKE(WF_ERROR_ARGUMENT, "out is a null pointer"),
+        [OVERLAP] = MISTAKE(WF_ERROR_ARGUMENT, "out overlaps x"),
+        [NEGATIVE_AXIS] = MISTAKE(WF_ERROR_ARGUMENT, "axis -1 is out of range"),
+        [CARRY] = MISTAKE(WF_ERROR_UNSUPPORTED, "takes no carry")};
     for (int which = 0; which < (int)COUNT(mistakes); which++) {
-        const bool mine = my_rank == (which + ranks - 1) % ranks;
+        const int culprit = (which + ranks - 1) % ranks;
+        const int made = my_rank == culprit ? which : NONE;
         double x[5] = {1, 2, 3, 4, 5}, total = UNTOUCHED;
         wf_accumulator carry = {{0}};
         wf_scan_desc desc = {.size = sizeof desc,
-                             .axis = mine && which == 2 ? -1 : 0,
+                             .axis = made == NEGATIVE_AXIS ? -1 : 0,
                              .x = {.data = x, .type = WF_F64, .rank = 1, .shape = &four},
-                             .out = {.data = mine && which == 1 ? x + 1 : x},
+                             .out = {.data = made == OVERLAP ? x + 1 : x},
                              .total = {.data = &total},
-                             .carry = mine && which == 3 ? &carry : NULL};
-        if (mine && which == 0)
+                             .carry = made == CARRY ? &carry : NULL};
+        if (made == NULL_PREFIXES)
             desc.out.data = NULL;
-        expect_failure(wf_mpi_scan(NULL, &desc, WORLD), mistakes[which], mine,
-                       (which + ranks - 1) % ranks, true);
+        expect_failure(wf_mpi_scan(NULL, &desc, WORLD), mistakes[which], my_rank == culprit,
+                       culprit, true);
         EXPECT(x[1] == 2 && x[3] == 4 && total == UNTOUCHED);
     }
 }

@@ -55,7 +55,7 @@ static void run_oracle_cases(void)
 
 static void run_with_gpu(int gpu_rank)
 {
-    const char *required = getenv("WARPFOLD_TEST_REQUIRE_GPU"), *absent = NULL;
+    const char *absent = NULL;
     if (my_rank == gpu_rank)
         absent = targets_open_cuda(&targets);
     else
@@ -66,7 +66,7 @@ static void run_with_gpu(int gpu_rank)
         error_on_the_gpu(gpu_rank);
         conclude("error_on_the_gpu");
         run_oracle_cases();
-    } else if (required && !strcmp(required, "1")) {
+    } else if (gpu_is_required()) {
         if (absent)
             fault("%s", absent);
         conclude("a GPU is required");

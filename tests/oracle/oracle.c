@@ -64,7 +64,7 @@ static void solve_line(const line *l)
         solve_variance(l);
     else if (op == WF_PROD)
         solve_product(l);
-    else if (op < WF_MIN)
+    else if ((int)op < SUM_OPS)
         solve_sum(l);
     else if (l->c->call == CALL_SCAN)
         solve_extreme_scan(l);

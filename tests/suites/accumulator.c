@@ -23,8 +23,8 @@ END_TEST
 START_TEST(long_views_of_every_pattern)
 {
     rng r = {62};
-    for (size_t k = 0; k < by_tier(3, 3 * (size_t)PATTERNS); k++) {
-        test_case c = kernel_kinds[k % 3];
+    for (size_t k = 0; k < by_tier(1, PATTERNS) * ACCUMULATING_KINDS; k++) {
+        test_case c = kernel_kinds[k % ACCUMULATING_KINDS];
         c.call = CALL_ACCUMULATE;
         draw_data(&c, &r);
         c.pattern = (pattern)(k % PATTERNS);
@@ -62,6 +62,7 @@ static void add_term(wf_accumulator *acc, const terms *t, size_t i)
         wf_acc_add_f64(acc, t->x[i]);
 }
 
+/* The library gives one NaN, and the oracle any. */
 static double canonical(double x)
 {
     return isnan(x) ? NAN : x;
@@ -232,8 +233,6 @@ START_TEST(views_respect_the_headroom)
 {
     const size_t n = 2;
     for (target *on = targets->target; on < targets_end(); on++) {
-        if (on->inputs == PLACE_EITHER)
-            continue;
         for (int past = 0; past <= 1; past++) {
             wf_accumulator acc = at_the_limit(DBL_MAX);
             double out = 0;

@@ -89,8 +89,6 @@ START_TEST(statistics_and_chained_entries)
     static const double expected[] = {2, 9, 5, 2, 232, 464, 696};
     const size_t n = COUNT(field);
     for (target *on = targets->target; on < targets_end(); on++) {
-        if (on->inputs == PLACE_EITHER)
-            continue;
         block x = block_create(on, on->inputs, field, sizeof field);
         block out = block_create(on, on->outputs, field, sizeof expected);
         double *results = (double *)out.data;
@@ -119,8 +117,6 @@ START_TEST(host_results_land_in_order)
     static const double first[] = {3, 4}, second[] = {1, 1};
     const size_t one = 1, two = 2;
     for (target *on = targets->target; on < targets_end(); on++) {
-        if (on->inputs == PLACE_EITHER)
-            continue;
         block x = block_create(on, on->inputs, first, sizeof first);
         double start[2] = {100, 0}, sum[2], twice;
         const wf_view reals = {x.data, WF_F64, 1, .shape = &two};

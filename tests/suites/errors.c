@@ -7,9 +7,10 @@ static const size_t shape[] = {ROWS, COLS}, length = N;
 static double input[2 * N], output[2 * N];
 static wf_accumulator accumulators[2 * ROWS];
 
+/* The operands are in host memory, so on CUDA it takes the second target, which forces CUDA. */
 static wf_context *context(void)
 {
-    return targets->target[on_cuda()].ctx;
+    return targets->target[on_cuda() ? 1 : 0].ctx;
 }
 
 static void reset(void)
@@ -91,13 +92,11 @@ static wf_status call_as(const test_case *c)
 
 START_TEST(every_combination_that_is_not_offered)
 {
-    for (int k = 0; k < 3 * (WF_COUNT_NONZERO + 1) * WF_CF64; k++) {
-        test_case c = {(call)(k % 3), (wf_op)(k / 3 / WF_CF64),
-                       .type = (wf_type)(k / 3 % WF_CF64 + 1)};
-        for (; c.map <= (c.call == CALL_SCAN ? WF_MAP_NONE : WF_MAP_DISTANCE); c.map++) {
+    for (call kind = CALL_REDUCE; kind < CALLS; kind++) {
+        for (test_case c = {.call = kind}; next_combination(&c);) {
             char text[CASE_TEXT];
-            if (case_is_supported(&c))
-                continue;
+            if (case_is_supported(&c) || (kind == CALL_SCAN && c.map != WF_MAP_NONE))
+                continue; /* a scan's description has no map */
             reset();
             case_format(&c, text);
             ck_assert_msg(call_as(&c) == WF_ERROR_UNSUPPORTED && !written(), "%s", text);
@@ -214,9 +213,8 @@ START_TEST(bad_scans)
 {
     wf_scan_desc d = row_scans();
     CHECK_OK(wf_scan(context(), &d));
-    d.x.shape = (size_t[]){ROWS, 0};
-    d.out.strides =
-        (ptrdiff_t[]){0, sizeof(double)}; /* no elements, so none that share an address */
+    d.x.shape = (size_t[]){ROWS, 0}; /* no elements, so none that share an address */
+    d.out.strides = (ptrdiff_t[]){0, sizeof(double)};
     CHECK_OK(wf_scan(context(), &d));
     BAD_SCAN(ARGUMENT, "initial.*overlap", d.initial = output);
     BAD_SCAN(ARGUMENT, "axis", d.axis = 2);
@@ -265,35 +263,39 @@ START_TEST(bad_offsets_on_the_host)
 }
 END_TEST
 
+static void check_bad_device_offsets(target *on, const int64_t offsets[3], bool scans)
+{
+    block x = block_create(on, on->inputs, input, N * sizeof(double));
+    block cut = block_create(on, PLACE_DEVICE, offsets, sizeof bad_offsets[0]);
+    block out = block_create(on, on_device(on->outputs) ? on->inputs : PLACE_HOST, output,
+                             (scans ? N : 2) * sizeof(double));
+    const wf_scan_desc scan = {.size = sizeof scan,
+                               .x = {x.data, WF_F64, 1, .shape = &length},
+                               .out = {.data = out.data},
+                               .segments = {cut.data, .count = 2}};
+    wf_status status = scans ? wf_scan(on->ctx, &scan)
+                             : wf_sum_segments_f64(on->ctx, (double *)x.data, N,
+                                                   (int64_t *)cut.data, 2, (double *)out.data);
+    if (status == WF_OK && on_device(out.place))
+        status = wf_wait(on->ctx);
+    CHECK_ERROR(status, WF_ERROR_ARGUMENT, "offset");
+    CHECK_OK(wf_wait(on->ctx));
+    if (!on_device(out.place))
+        ck_assert_msg(!memcmp(out.data, (void *)output, out.size), "written on %s", on->name);
+    block_destroy(on, &x);
+    block_destroy(on, &cut);
+    block_destroy(on, &out);
+}
+
 /* A call that does not wait reports through wf_wait, once. */
 START_TEST(bad_offsets_on_the_device)
 {
     reset();
-    for (size_t k = 0; k < 2 * COUNT(bad_offsets) * targets->count; k++) {
-        target *on = &targets->target[k % targets->count];
-        const size_t which = k / targets->count;
-        const place p = on->inputs == PLACE_EITHER ? PLACE_DEVICE : on->inputs;
-        block x = block_create(on, p, input, N * sizeof(double));
-        block cut = block_create(on, PLACE_DEVICE, bad_offsets[which / 2], sizeof bad_offsets[0]);
-        block out = block_create(on, on_device(on->outputs) ? p : PLACE_HOST, output,
-                                 (which % 2 ? N : 2) * sizeof(double));
-        const wf_scan_desc scan = {.size = sizeof scan,
-                                   .x = {x.data, WF_F64, 1, .shape = &length},
-                                   .out = {.data = out.data},
-                                   .segments = {cut.data, .count = 2}};
-        wf_status status = which % 2
-                               ? wf_scan(on->ctx, &scan)
-                               : wf_sum_segments_f64(on->ctx, (double *)x.data, N,
-                                                     (int64_t *)cut.data, 2, (double *)out.data);
-        if (status == WF_OK && on_device(out.place))
-            status = wf_wait(on->ctx);
-        CHECK_ERROR(status, WF_ERROR_ARGUMENT, "offset");
-        CHECK_OK(wf_wait(on->ctx));
-        if (!on_device(out.place))
-            ck_assert_msg(!memcmp(out.data, (void *)output, out.size), "written on %s", on->name);
-        block_destroy(on, &x);
-        block_destroy(on, &cut);
-        block_destroy(on, &out);
+    for (size_t k = 0; k < COUNT(bad_offsets); k++) {
+        for (target *on = targets->target; on < targets_end(); on++) {
+            check_bad_device_offsets(on, bad_offsets[k], false);
+            check_bad_device_offsets(on, bad_offsets[k], true);
+        }
     }
 }
 END_TEST

@@ -176,8 +176,7 @@ END_TEST
 START_TEST(empty_segments_and_zero_strides)
 {
     for (target *on = targets->target; on < targets_end(); on++) {
-        const place p = on->inputs == PLACE_EITHER ? PLACE_DEVICE : on->inputs;
-        block x = block_create(on, p, (double[]){5, 7, 3}, 3 * sizeof(double));
+        block x = block_create(on, on->inputs, (double[]){5, 7, 3}, 3 * sizeof(double));
         const double *data = (const double *)x.data;
         double out[] = {-1, -1, -1};
         const wf_reduce_desc norm = {
@@ -226,27 +225,6 @@ START_TEST(columns_of_ones)
 }
 END_TEST
 
-START_TEST(a_case_survives_its_text)
-{
-    rng r = {31};
-    for (size_t k = 0; k < 300; k++) {
-        const test_case c = draw_case(&r, (call)(k % 3), (form)(k % FORMS), k % 100);
-        char text[CASE_TEXT];
-        test_case parsed;
-        case_format(&c, text);
-        ck_assert_msg(case_parse(&parsed, text), "%s", text);
-        trial *a = trial_create(&c), *b = trial_create(&parsed);
-        for (const operand *p = a->operand, *q = b->operand; p < a->operand + ROLES; p++, q++)
-            ck_assert_msg(p->size == q->size &&
-                              (!p->before || !memcmp(p->before, q->before, p->size)) &&
-                              (!p->after || !memcmp(p->after, q->after, p->size)),
-                          "%s", text);
-        trial_destroy(a);
-        trial_destroy(b);
-    }
-}
-END_TEST
-
 void examples_suite(void)
 {
     test_on(BOTH, rounding_once);
@@ -256,5 +234,4 @@ void examples_suite(void)
     test_on(BOTH, exclusive_scan_of_ones_in_place);
     test_on(BOTH, empty_segments_and_zero_strides);
     test_on(BOTH, columns_of_ones);
-    test_on(CPU, a_case_survives_its_text);
 }

@@ -4,13 +4,13 @@
 #include <omp.h>
 
 #ifdef __x86_64__
-#include <xmmintrin.h>
+#include <pmmintrin.h>
 
-enum { FLUSH_BITS = 0x8040, STICKY_FLAG_BITS = 0x3f };
+enum { FLUSH_BITS = _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON };
 
 static unsigned read_control(void)
 {
-    return _mm_getcsr() & ~(unsigned)STICKY_FLAG_BITS;
+    return _mm_getcsr() & ~(unsigned)_MM_EXCEPT_MASK;
 }
 
 static void write_control(unsigned control)
@@ -18,7 +18,7 @@ static void write_control(unsigned control)
     _mm_setcsr(control);
 }
 #elif defined __aarch64__
-enum { FLUSH_BITS = 1 << 24 };
+enum { FLUSH_BITS = 1 << 24 }; /* FPCR.FZ */
 
 static unsigned read_control(void)
 {
@@ -45,7 +45,7 @@ static void write_control(unsigned control)
 }
 #endif
 
-enum { TEAM = 3 };
+enum { TEAM = 3, MOST_WORKERS = 16 };
 
 typedef struct mode {
     int rounding;
@@ -77,7 +77,7 @@ static uint64_t enter(const mode *m)
 /* Teams of any size may start under the caller's mode, so every worker is put back. */
 static void reset_workers(void)
 {
-#pragma omp parallel num_threads(16)
+#pragma omp parallel num_threads(MOST_WORKERS)
     enter(&usual);
 }
 
@@ -128,7 +128,7 @@ START_TEST(in_the_workers)
     target_open(&on);
     for (size_t k = 0; k < by_tier(3, 3 * (size_t)FORMS); k++) {
         const test_case scan = {CALL_SCAN, .type = k % 8 < 4 ? WF_F64 : WF_F32};
-        test_case c = draw_rest(k % 4 == 1 ? scan : kernel_kinds[k % 7], &r,
+        test_case c = draw_rest(k % 4 == 1 ? scan : kernel_kinds[k % STATE_KINDS], &r,
                                 k < 3 ? FORM_FLAT : (form)(k % FORMS), 100000);
         c.pattern = c.op == WF_PROD ? DATA_BALANCED : patterns[k % COUNT(patterns)];
         trial *t = trial_create(&c);

@@ -5,6 +5,7 @@
 
 #define TWO_32 ((size_t)1 << 32)
 #define LENGTH (TWO_32 + 8)
+#define TELLTALE (TWO_32 + 5) /* the position that a 32-bit index misses */
 
 typedef struct array {
     wf_context *ctx;
@@ -87,9 +88,9 @@ static void reduce_in_shapes(const array *a, wf_op op, void *by_row, void *by_co
 START_TEST(indices_of_bytes)
 {
     const array a = zeros(WF_U8);
-    const int64_t want[] = {4294967301, 0, LENGTH / 2 - 3, 0, LENGTH / 2 - 2, 0, 7, 4294967301};
+    const int64_t want[] = {TELLTALE, 0, TELLTALE - LENGTH / 2, 0, TELLTALE / 2, 0, 7, TELLTALE};
     int64_t got[COUNT(want)];
-    put(&a, TWO_32 + 5, 1);
+    put(&a, TELLTALE, 1);
     CHECK_OK(wf_argmax_u8(a.ctx, (uint8_t *)a.data, LENGTH, &got[0]));
     reduce_in_shapes(&a, WF_ARGMAX, &got[1], &got[3], &got[5]);
     release(&a);
@@ -104,7 +105,7 @@ static array near_tie(void)
     const array a = zeros(WF_F32);
     put(&a, 1, 1);
     put(&a, TWO_32 - 1, 0x1p-24);
-    put(&a, TWO_32 + 5, 0x1p-120);
+    put(&a, TELLTALE, 0x1p-120);
     return a;
 }
 
@@ -147,10 +148,10 @@ START_TEST(scan_of_bytes)
 {
     const array a = zeros(WF_U8);
     put(&a, 3, 200);
-    put(&a, TWO_32 + 5, 100);
+    put(&a, TELLTALE, 100);
     CHECK_OK(wf_cumsum_u8(a.ctx, (uint8_t *)a.data, LENGTH, (uint8_t *)a.data));
     for (size_t i = 0; i < LENGTH; i += i < 8 || i >= TWO_32 ? 1 : (TWO_32 - 8) / 8)
-        CHECK_BITS(get(&a, i), i < 3 ? 0 : i < TWO_32 + 5 ? 200 : 44);
+        CHECK_BITS(get(&a, i), i < 3 ? 0 : i < TELLTALE ? 200 : (200 + 100) % 256);
     release(&a);
 }
 END_TEST
@@ -169,7 +170,7 @@ START_TEST(scan_of_floats)
     CHECK_OK(wf_scan(a.ctx, &d));
     CHECK_BITS(get(&a, first - 1), 0);
     for (size_t i = TWO_32 - 8; i < LENGTH; i++)
-        CHECK_BITS(get(&a, i), i < TWO_32 + 5 ? 1 : 1 + 0x1p-23);
+        CHECK_BITS(get(&a, i), i < TELLTALE ? 1 : 1 + 0x1p-23);
     release(&a);
 }
 END_TEST

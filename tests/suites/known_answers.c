@@ -19,8 +19,9 @@ static void check_line(FILE *file, const char *op, size_t index)
     test_case c;
     const double expected = read_number(file);
     const size_t n = (size_t)read_number(file);
-    snprintf(text, sizeof text, "op=%s type=f64 ddof=%d shape=%zu seed=%zu", op, !strcmp(op, "std"),
-             n, by_tier(index, 0));
+    const int ddof = !strcmp(op, "std"); /* the published deviations are those of samples */
+    snprintf(text, sizeof text, "op=%s type=f64 ddof=%d shape=%zu seed=%zu", op, ddof, n,
+             by_tier(index, 0));
     ck_assert_msg(case_parse(&c, text), "unknown operation %s", op);
     double *x = allocate(2 * n, sizeof *x);
     for (size_t i = 0; i < (case_takes_y(&c) ? 2 * n : n); i++)
@@ -36,7 +37,7 @@ START_TEST(published_cases)
     char files[PATH_MAX], op[16];
     size_t cases = 0;
     glob_t found;
-    if (folder)
+    if (folder && *folder)
         snprintf(files, sizeof files, "%s/*.txt", folder);
     else
         snprintf(files, sizeof files, "%s/../shared/known-answers/*.txt", root ? root : ".");

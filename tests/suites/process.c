@@ -2,6 +2,7 @@
 #include "tests/suites/workload.h"
 #include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -102,41 +103,47 @@ START_TEST(extra_memory_stays_bounded)
 }
 END_TEST
 
-/* Runs a program that lies beside this one, or this one if it has no name. Its TAP is dropped. */
-static void check_program(const char *name, const char *first, const char *second, char *setting)
+/* Runs a program, and drops its output. */
+static void check_program(char *const arguments[], char *const settings[], const char *what)
 {
-    char self[PATH_MAX] = "", path[PATH_MAX + 32];
-    ck_assert_int_gt(readlink("/proc/self/exe", self, sizeof self - 1), 0);
-    const char *slash = strrchr(self, '/');
-    snprintf(path, sizeof path, "%.*s/%s", (int)(slash - self), self, name ? name : slash + 1);
     const pid_t child = start_child();
     if (child == 0) {
-        setenv("WARPFOLD_TEST_TIER", "quick", 1);
-        setenv("CK_RUN_SUITE", "threads", 1);
-        setenv("CK_RUN_CASE", "any_team_gives_the_same_bits/cpu", 1);
-        if ((!setting || !putenv(setting)) && freopen("/dev/null", "w", stdout))
-            execl(path, path, first, second, (char *)NULL);
+        while (*settings)
+            putenv(*settings++);
+        if (freopen("/dev/null", "w", stdout))
+            execv(arguments[0], arguments);
         _exit(errno == ENOEXEC ? CANNOT_EXECUTE : EXIT_FAILURE);
     }
-    check_child(child, setting ? setting : path);
+    check_child(child, what);
 }
 
 START_TEST(openmp_variables_that_shrink_the_team)
 {
-    static char settings[][24] = {"OMP_THREAD_LIMIT=1", "OMP_THREAD_LIMIT=3", "OMP_DYNAMIC=true"};
-    for (size_t k = 0; k < COUNT(settings); k++)
-        check_program(NULL, NULL, NULL, settings[k]);
+    static char *const limits[] = {"OMP_THREAD_LIMIT=1", "OMP_THREAD_LIMIT=3", "OMP_DYNAMIC=true"};
+    char self[PATH_MAX];
+    ck_assert_ptr_nonnull(realpath("/proc/self/exe", self));
+    for (size_t k = 0; k < COUNT(limits); k++) {
+        char *const settings[] = {limits[k], "WARPFOLD_TEST_TIER=quick", "CK_RUN_SUITE=threads",
+                                  "CK_RUN_CASE=any_team_gives_the_same_bits/cpu", NULL};
+        check_program((char *[]){self, NULL}, settings, limits[k]);
+    }
 }
 END_TEST
 
-static void check_loader(const char *scene)
+/* Has tests/loader.c, whose program lies beside this one, play a scene. */
+static void check_loader(char *scene)
 {
     Dl_info library;
+    char self[PATH_MAX], loader[PATH_MAX + sizeof "/warpfold-loader"];
     const void *symbol = dlsym(RTLD_DEFAULT, "wf_version");
-    if (symbol && dladdr(symbol, &library) && strstr(library.dli_fname, ".so"))
-        check_program("warpfold-loader", library.dli_fname, scene, NULL);
-    else
+    if (!symbol || !dladdr(symbol, &library) || !strstr(library.dli_fname, ".so")) {
         skip("the library is linked statically");
+        return;
+    }
+    ck_assert_ptr_nonnull(realpath("/proc/self/exe", self));
+    snprintf(loader, sizeof loader, "%s/warpfold-loader", dirname(self));
+    check_program((char *[]){loader, (char *)library.dli_fname, scene, NULL}, (char *[]){NULL},
+                  scene);
 }
 
 START_TEST(loading_and_unloading_many_times)
@@ -157,17 +164,25 @@ START_TEST(calls_from_an_atexit_handler)
 }
 END_TEST
 
+/* On CUDA, the targets that copy host data. On the CPU, teams for large cases and one thread for
+ * the others. */
+static bool suits_guards(const target *on, const test_case *c)
+{
+    if (on_cuda())
+        return on->backend == WF_BACKEND_CUDA && on->inputs == PLACE_HOST;
+    return (on->threads > 1) == (case_elements(c) > THREADED_LENGTH / 2);
+}
+
 static void check_between_guards(const test_case *c)
 {
     trial *t = trial_create(c);
-    for (size_t k = 0; k < 2 * targets->count; k++) {
-        target guarded = targets->target[k / 2];
-        const bool staged = guarded.backend == WF_BACKEND_CUDA && guarded.inputs == PLACE_HOST;
-        if (on_cuda() ? !staged : (guarded.threads > 1) != (case_elements(c) > THREADED_LENGTH / 2))
+    for (const target *on = targets->target; on < targets_end(); on++) {
+        target guarded = *on;
+        if (!suits_guards(on, c) || takes_too_long(t, on))
             continue;
-        if (takes_too_long(t, &guarded))
-            continue;
-        guarded.inputs = k % 2 ? PLACE_AFTER_GUARD : PLACE_BEFORE_GUARD;
+        guarded.inputs = PLACE_BEFORE_GUARD;
+        CHECK_RUN(run_trial(t, &guarded));
+        guarded.inputs = PLACE_AFTER_GUARD;
         CHECK_RUN(run_trial(t, &guarded));
     }
     trial_destroy(t);
@@ -175,12 +190,14 @@ static void check_between_guards(const test_case *c)
 
 START_TEST(inputs_beside_unreadable_pages)
 {
+    static const call calls[] = {CALL_ACCUMULATE, CALL_REDUCE, CALL_REDUCE, CALL_REDUCE,
+                                 CALL_REDUCE,     CALL_SCAN,   CALL_SCAN};
     const size_t cases = on_cuda() ? by_tier(FORMS, 200) : by_tier(150, 2000);
     rng r = {81};
     for (size_t k = 0; k < cases; k++) {
         const size_t n = k % 150 == 149 ? THREADED_LENGTH : 1 + draw_length(&r, 2500);
-        const call call = k % 7 < 5 ? (k % 7 ? CALL_REDUCE : CALL_ACCUMULATE) : CALL_SCAN;
-        const test_case c = draw_case(&r, call, k % 3 ? (form)(k % FORMS) : FORM_FLAT, n);
+        const form f = k % 3 ? (form)(k % FORMS) : FORM_FLAT;
+        const test_case c = draw_case(&r, calls[k % COUNT(calls)], f, n);
         check_between_guards(&c);
     }
 }

@@ -17,10 +17,10 @@ END_TEST
 
 START_TEST(every_boundary_length)
 {
-    size_t lengths[256];
+    size_t lengths[MOST_BOUNDARY_LENGTHS];
     const size_t count = boundary_lengths(by_tier(2048, 32768), lengths);
     rng r = {2};
-    for (size_t kind = 0; kind < by_tier(7, kernel_kind_count); kind++) {
+    for (size_t kind = 0; kind < by_tier(STATE_KINDS, kernel_kind_count); kind++) {
         for (size_t k = 0; k < count; k++) {
             test_case c = flat_case(kernel_kinds[kind], lengths[k]);
             draw_data(&c, &r);
@@ -35,7 +35,7 @@ END_TEST
 START_TEST(every_misalignment)
 {
     rng r = {3};
-    for (size_t kind = 0; kind < by_tier(6, kernel_kind_count); kind++) {
+    for (size_t kind = 0; kind < by_tier(STATE_KINDS, kernel_kind_count); kind++) {
         const int reals = 64 / (int)type_size(real_type(kernel_kinds[kind].type));
         for (int misalign = 0; misalign < reals; misalign += (int)by_tier(5, 1)) {
             for (size_t k = 0; k < by_tier(1, 3); k++) {
@@ -89,7 +89,7 @@ END_TEST
 START_TEST(arrays_for_many_threads)
 {
     rng r = {6};
-    for (size_t k = 0; k < by_tier(7, 3 * kernel_kind_count); k++) {
+    for (size_t k = 0; k < by_tier(STATE_KINDS, 3 * kernel_kind_count); k++) {
         const size_t n = THREADED_LENGTH + below(&r, by_tier(1000, 100000));
         test_case c = flat_case(kernel_kinds[k % kernel_kind_count], n);
         draw_data(&c, &r);
@@ -103,8 +103,9 @@ END_TEST
 /* Long enough that each thread of a full GPU takes several tiles, and that staging takes chunks. */
 START_TEST(arrays_that_fill_a_gpu)
 {
-    static const pattern patterns[] = {DATA_UNIFORM, DATA_NEAR_TIE, DATA_SPREAD,  DATA_SPIKE,
-                                       DATA_OFFSET,  DATA_UNIFORM,  DATA_BALANCED};
+    static const pattern patterns[STATE_KINDS] = {DATA_UNIFORM, DATA_NEAR_TIE, DATA_SPREAD,
+                                                  DATA_SPIKE,   DATA_OFFSET,   DATA_UNIFORM,
+                                                  DATA_BALANCED};
     for (size_t k = 0; k < COUNT(patterns); k++) {
         test_case c = flat_case(kernel_kinds[k], (on_cuda() ? 6000000 : 600000) + k);
         c.pattern = patterns[k];
@@ -174,13 +175,14 @@ START_TEST(fast_flag_keeps_subnormals)
 }
 END_TEST
 
+/* Sums and dots of small integers are exact in any order, so the oracle's bits are required. */
 START_TEST(fast_flag_loses_no_element)
 {
     rng r = {8};
     for (size_t k = 0; k < by_tier(10, 400); k++) {
         test_case c = {.op = (wf_op)below(&r, WF_NRM2), .flags = WF_FAST, .pattern = DATA_SMALL};
         c.type = one_in(&r, 2) ? WF_F32 : WF_F64;
-        c.misalign = between(&r, 0, 15);
+        c.misalign = between(&r, 0, MISALIGNMENTS - 1);
         c.seed = k;
         c = flat_case(c, draw_length(&r, 20000));
         check_case(&c);

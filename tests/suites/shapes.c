@@ -7,15 +7,15 @@ static void check_form(form f)
     rng r = {100 + (uint64_t)f};
     size_t index = 0;
     for (test_case op = {0}; next_operation(&op);) {
-        if (index++ % by_tier(FORMS, 1) != f % by_tier(FORMS, 1))
-            continue;
+        if (current_tier == TIER_QUICK && index++ % FORMS != f)
+            continue; /* the forms share the operations out */
         for (size_t k = 0; k < by_tier(1, op.map ? 1 : 4); k++) {
             const test_case c = draw_rest(op, &r, f, draw_length(&r, by_tier(1000, 4000)));
             check_case(&c);
         }
     }
-    for (size_t k = 0; k < by_tier(7, kernel_kind_count); k++) {
-        const bool threaded = current_tier != TIER_QUICK || k == f % 7;
+    for (size_t k = 0; k < by_tier(STATE_KINDS, kernel_kind_count); k++) {
+        const bool threaded = current_tier != TIER_QUICK || k == f % STATE_KINDS;
         const size_t n = (threaded ? THREADED_LENGTH : 3000) + below(&r, 1000);
         const test_case c = draw_rest(kernel_kinds[k], &r, f, n);
         check_case(&c);
@@ -45,7 +45,7 @@ START_TEST(every_set_of_axes_in_every_layout)
     rng r = {11};
     for (unsigned axes = 0; axes < 16; axes++) {
         for (int l = 0; l < LAYOUTS; l += (int)by_tier(3, 1)) {
-            test_case c = kernel_kinds[below(&r, 7)];
+            test_case c = kernel_kinds[below(&r, STATE_KINDS)];
             draw_data(&c, &r);
             c.rank = 4;
             for (int k = 0; k < c.rank; k++)
@@ -84,7 +84,8 @@ START_TEST(every_narrow_width)
     rng r = {14};
     for (size_t width = 1; width <= by_tier(6, 66); width++) {
         for (size_t k = 0; k < by_tier(2, 8); k++) {
-            test_case c = kernel_kinds[k < 4 ? (k / 2 + width) % 2 : below(&r, kernel_kind_count)];
+            test_case c = kernel_kinds[k < 4 ? (k / 2 + width) % PLAIN_SUM_KINDS
+                                             : below(&r, kernel_kind_count)];
             draw_data(&c, &r);
             c.rank = 2;
             c.shape[0] = 1 + below(&r, 12000 / width);
@@ -96,9 +97,10 @@ START_TEST(every_narrow_width)
 }
 END_TEST
 
+/* Each length as columns, as rows and as segments. */
 START_TEST(lines_of_every_boundary_length)
 {
-    size_t lengths[256];
+    size_t lengths[MOST_BOUNDARY_LENGTHS];
     const size_t count = boundary_lengths(by_tier(2048, 16384), lengths);
     rng r = {15};
     for (size_t k = 0; k < 3 * count; k++) {
@@ -126,7 +128,7 @@ START_TEST(ties_and_cancellation_in_every_line)
     static const pattern patterns[] = {DATA_TIE, DATA_NEAR_TIE, DATA_RESIDUE, DATA_TWO_VALUES};
     rng r = {16};
     for (size_t k = 0; k < by_tier(FORMS, 30 * (size_t)FORMS); k++) {
-        test_case c = {.op = one_in(&r, 2) ? WF_SUM : (wf_op)below(&r, WF_PROD)};
+        test_case c = {.op = one_in(&r, 2) ? WF_SUM : (wf_op)below(&r, ADDING_OPS)};
         c.type = one_in(&r, 3) ? WF_F32 : WF_F64;
         draw_data(&c, &r);
         c.pattern = PICK(&r, patterns);
@@ -142,7 +144,7 @@ START_TEST(large_shapes)
     rng r = {17};
     for (int f = FORM_STRIDED_WHOLE; f < FORMS; f++) {
         for (size_t k = 0; k < 2; k++) {
-            test_case c = kernel_kinds[below(&r, k ? 7 : 2)];
+            test_case c = kernel_kinds[below(&r, k ? STATE_KINDS : PLAIN_SUM_KINDS)];
             draw_data(&c, &r);
             draw_shape(&c, &r, (form)f, on_cuda() ? 1200000 : 250000);
             check_case(&c);

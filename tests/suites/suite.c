@@ -20,7 +20,7 @@ const test_case kernel_kinds[] = {
 };
 const size_t kernel_kind_count = COUNT(kernel_kinds);
 
-size_t boundary_lengths(size_t most, size_t lengths[static 256])
+size_t boundary_lengths(size_t most, size_t lengths[static MOST_BOUNDARY_LENGTHS])
 {
     size_t count = 0;
     for (size_t n = 0; n < by_tier(3, 70); n++)

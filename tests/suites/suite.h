@@ -10,8 +10,8 @@
 
 /* clang-format off */
 #define SUITES(X) \
-    X(examples) X(known_answers) X(reduce) X(shapes) X(scan) X(passes) X(batch) X(typed) \
-    X(accumulator) X(checkpoint) X(errors) X(settings) X(threads) X(fp_modes) \
+    X(harness) X(examples) X(known_answers) X(reduce) X(shapes) X(scan) X(passes) X(batch) \
+    X(typed) X(accumulator) X(checkpoint) X(errors) X(settings) X(threads) X(fp_modes) \
     X(process) X(huge)
 /* clang-format on */
 
@@ -50,12 +50,21 @@ static inline target *unstaged_targets_end(void)
     return on_cuda() ? targets->target + 1 : targets_end();
 }
 
-/* One operation and type for each kind of state that a kernel carries. */
+/* Operations and types that together reach every family of kernels, the most important first. */
 extern const test_case kernel_kinds[];
 extern const size_t kernel_kind_count;
 
+/* Each group is the first so many of kernel_kinds. */
+enum {
+    PLAIN_SUM_KINDS = 2,    /* of floats and of doubles */
+    ACCUMULATING_KINDS = 3, /* wf_accumulate takes them */
+    STATE_KINDS = 7         /* every state that a kernel carries */
+};
+
+enum { MOST_BOUNDARY_LENGTHS = 256 };
+
 /* Lengths on both sides of every tile, warp, block and chunk. Returns how many there are. */
-size_t boundary_lengths(size_t most, size_t lengths[static 256]);
+size_t boundary_lengths(size_t most, size_t lengths[static MOST_BOUNDARY_LENGTHS]);
 
 test_case flat_case(test_case c, size_t n);
 
