@@ -10,12 +10,12 @@ enum emu_rounding { EMU_DOWN = 1, EMU_UP = 2, EMU_TO_ZERO = 3 }; /* as in MXCSR 
 template <emu_rounding mode, class T, class Operation>
 static inline auto emu_rounded(T a, T b, T c, Operation operation)
 {
-    constexpr unsigned nearest = 0x1f80;
-    __builtin_ia32_ldmxcsr(nearest | mode << 13);
+    constexpr int rounding_shift = 13;
+    __builtin_ia32_ldmxcsr(EMU_MXCSR | mode << rounding_shift);
     __asm__ volatile("" : "+x"(a), "+x"(b), "+x"(c));
     auto result = operation(a, b, c);
     __asm__ volatile("" : "+x"(result));
-    __builtin_ia32_ldmxcsr(nearest);
+    __builtin_ia32_ldmxcsr(EMU_MXCSR);
     return result;
 }
 

@@ -14,7 +14,8 @@ extern "C" {
 enum {
     EMU_WARP_SIZE = 32,
     EMU_MAX_THREADS = 1024,
-    EMU_GARBAGE = 0x5b /* repeated, it is a large finite number of every type */
+    EMU_MXCSR = 0x1f80, /* what kernels run under: to nearest, no traps, no flushing */
+    EMU_GARBAGE = 0x5b  /* repeated, it is a large finite number of every type */
 };
 
 typedef struct emu_index {

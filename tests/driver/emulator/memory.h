@@ -2,6 +2,7 @@
 #ifndef TESTS_DRIVER_MEMORY_H
 #define TESTS_DRIVER_MEMORY_H
 
+/* Not emu_range_holds: unless it were inlined, its own loads would come back to these hooks. */
 #define EMU_HOLDS(range, address, bytes)                                                           \
     ((address) - (range).start < (range).bytes &&                                                  \
      (address) + (bytes) - (range).start <= (range).bytes)

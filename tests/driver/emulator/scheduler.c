@@ -9,14 +9,9 @@
 #include <string.h>
 #include <xmmintrin.h>
 
-#define FOR_EACH_LANE(lane, mask)                                                                  \
-    for (unsigned rest_ = (mask), lane; rest_ && ((lane) = __builtin_ctz(rest_), 1);               \
-         rest_ &= rest_ - 1)
-
 enum {
     MAX_WARPS = EMU_MAX_THREADS / EMU_WARP_SIZE,
-    MAX_POLLS = 100000,    /* rounds of a block in which only polling threads can run */
-    DEFAULT_MXCSR = 0x1f80 /* to nearest, no traps, no flushing */
+    MAX_POLLS = 100000 /* rounds of a block in which only polling threads can run */
 };
 
 typedef struct cuda_thread {
@@ -66,6 +61,14 @@ void emu_fail(const char *format, ...)
     abort();
 }
 
+/* Removes the lowest lane from a set that is not empty, and gives it. */
+static inline unsigned take_lane(unsigned *lanes)
+{
+    const unsigned lane = (unsigned)__builtin_ctz(*lanes);
+    *lanes &= *lanes - 1;
+    return lane;
+}
+
 static bool same_site(emu_site a, emu_site b)
 {
     return a.line == b.line && (a.file == b.file || !strcmp(a.file, b.file));
@@ -74,8 +77,10 @@ static bool same_site(emu_site a, emu_site b)
 static unsigned lanes_at(const cuda_warp *w, unsigned among, emu_site site)
 {
     unsigned found = 0;
-    FOR_EACH_LANE(lane, among)
-    found |= (unsigned)same_site(w->lanes[lane].site, site) << lane;
+    while (among) {
+        const unsigned lane = take_lane(&among);
+        found |= (unsigned)same_site(w->lanes[lane].site, site) << lane;
+    }
     return found;
 }
 
@@ -104,8 +109,8 @@ static void release_converging(void)
     while (warp->converging) {
         const emu_site site = warp->lanes[__builtin_ctz(warp->converging)].site;
         const unsigned together = lanes_at(warp, warp->converging, site);
-        FOR_EACH_LANE(lane, together)
-        warp->lanes[lane].result = together;
+        for (unsigned rest = together; rest;)
+            warp->lanes[take_lane(&rest)].result = together;
         warp->converging &= ~together;
         warp->ready |= together;
     }
@@ -162,8 +167,10 @@ static inline uint64_t wait_at(emu_site site)
 static unsigned lanes_holding(unsigned among, uint64_t value)
 {
     unsigned found = 0;
-    FOR_EACH_LANE(lane, among)
-    found |= (unsigned)(warp->lanes[lane].value == value) << lane;
+    while (among) {
+        const unsigned lane = take_lane(&among);
+        found |= (unsigned)(warp->lanes[lane].value == value) << lane;
+    }
     return found;
 }
 
@@ -178,9 +185,8 @@ static void release(meeting *m)
 {
     const uint64_t garbage = UINT64_MAX / UINT8_MAX * EMU_GARBAGE;
     const unsigned ballot = m->kind == EMU_BALLOT ? m->arrived & ~lanes_holding(m->arrived, 0) : 0;
-    FOR_EACH_LANE(lane, m->arrived)
-    {
-        cuda_thread *t = &warp->lanes[lane];
+    for (unsigned rest = m->arrived; rest;) {
+        cuda_thread *t = &warp->lanes[take_lane(&rest)];
         if (m->kind == EMU_SHUFFLE)
             t->result = m->arrived >> t->source & 1 ? warp->lanes[t->source].value : garbage;
         else
@@ -233,8 +239,8 @@ unsigned emu_block_meet(bool vote, emu_site site)
     if (++block.at_barrier == block.threads) {
         for (cuda_warp *w = block.warps; w < block.warps + block.warp_count; w++) {
             w->ready = w->present;
-            FOR_EACH_LANE(lane, w->present)
-            w->lanes[lane].result = block.votes;
+            for (unsigned rest = w->present; rest;)
+                w->lanes[take_lane(&rest)].result = block.votes;
         }
         block.at_barrier = block.votes = block.polls = 0;
     }
@@ -247,9 +253,10 @@ void emu_check_access(uintptr_t address, size_t bytes, bool write)
     if (!emu_range_holds(range, address, bytes))
         range = grid->reach(address, write);
     if (!emu_range_holds(range, address, bytes))
-        emu_fail("illegal %s of %zu bytes at %#zx (the nearest memory that the kernel may use so "
-                 "is %zu bytes at %#zx)",
-                 write ? "write" : "read", bytes, address, range.bytes, range.start);
+        emu_fail(
+            "illegal %s of %zu bytes at %#zx (the nearest memory that the kernel may use in this "
+            "way is %zu bytes at %#zx)",
+            write ? "write" : "read", bytes, address, range.bytes, range.start);
     emu_recent[write][1] = emu_recent[write][0];
     emu_recent[write][0] = range;
 }
@@ -304,7 +311,7 @@ void emu_run(const emu_grid *launched)
     grid = launched;
     emu_now = (emu_position){.grid_size = grid->grid_size, .block_size = grid->block_size};
     memset(emu_recent, 0, sizeof emu_recent);
-    _mm_setcsr(DEFAULT_MXCSR);
+    _mm_setcsr(EMU_MXCSR);
     do
         run_block();
     while (advance(&emu_now.block, grid->grid_size));

@@ -5,7 +5,7 @@
 enum { MAX_DEPTH = 16 };
 
 static struct CUctx_st primaries[FAKE_MAX_GPUS];
-static CUcontext created;
+static CUcontext created; /* a list that keeps them reachable, for leak checkers */
 static _Thread_local CUcontext stack[MAX_DEPTH];
 static _Thread_local int depth;
 
@@ -57,20 +57,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
     TRY(device_check(dev));
     if (!primaries[dev].id)
         start(&primaries[dev], dev);
-    primaries[dev].retains++;
     *pctx = &primaries[dev];
     return CUDA_SUCCESS;
-}
-
-CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
-{
-    ENTER(FAILS_LATE);
-    TRY(device_check(dev));
-    if (!primaries[dev].retains)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    if (!--primaries[dev].retains)
-        destroy(&primaries[dev]);
-    return late_fault();
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice dev)

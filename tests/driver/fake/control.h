@@ -34,7 +34,7 @@ typedef struct fake_counters {
     long inits;
     long pointer_queries;
     long allocations, live_allocations; /* of device, managed and pinned memory */
-    size_t live_bytes, peak_bytes;
+    size_t live_bytes;
     long loads; /* libraries */
     long launches[FAKE_MAX_GPUS];
     long contexts[FAKE_MAX_GPUS]; /* created, or made active again after a reset */

@@ -1,7 +1,6 @@
 /* Questions about the driver and its GPUs. */
 #include "tests/driver/fake/state.h"
 
-#include <limits.h>
 #include <stdio.h>
 
 CUresult device_check(CUdevice device)
@@ -56,20 +55,6 @@ static int attribute_value(CUdevice_attribute attribute)
         return fake_cuda.capability / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
         return fake_cuda.capability % 10;
-    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-        return EMU_MAX_THREADS;
-    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
-        return 2 * EMU_MAX_THREADS;
-    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
-    case CU_DEVICE_ATTRIBUTE_MAX_PITCH:
-        return INT_MAX;
-    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
-        return 1 << 20;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
-        return CU_COMPUTEMODE_DEFAULT;
-    case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
-    case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
-        return 1;
     default:
         misuse("device attribute %d is not modelled", attribute);
     }

@@ -94,8 +94,6 @@ static CUresult create(memory_kind kind, CUcontext context, size_t bytes, CUdevi
     counters.allocations++;
     counters.live_allocations++;
     counters.live_bytes += bytes;
-    if (counters.peak_bytes < counters.live_bytes)
-        counters.peak_bytes = counters.live_bytes;
     return CUDA_SUCCESS;
 }
 
@@ -179,7 +177,7 @@ CUresult cuMemFreeHost(void *p)
     return free_memory((uintptr_t)p, true);
 }
 
-/* Pageable memory is a success, with nothing to tell: its range is not even written. */
+/* Pageable memory is a success, with nothing to tell. */
 static void get_attribute(CUpointer_attribute attribute, void *out, CUdeviceptr address)
 {
     const allocation *a = memory_find(address);
@@ -203,14 +201,6 @@ static void get_attribute(CUpointer_attribute attribute, void *out, CUdeviceptr 
         break;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
         *(unsigned long long *)out = a ? a->id : 0;
-        break;
-    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
-        if (a)
-            *(CUdeviceptr *)out = a->range.start;
-        break;
-    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
-        if (a)
-            *(size_t *)out = a->range.bytes;
         break;
     default:
         misuse("pointer attribute %d is not modelled", attribute);

@@ -56,7 +56,6 @@ struct CUstream_st {
 struct CUctx_st {
     int device;
     unsigned long long id; /* 0 while it is destroyed */
-    int retains;
     CUresult sticky;
     struct CUstream_st legacy;
     CUcontext next;

@@ -1,4 +1,4 @@
-/* Streams. */
+/* Streams, and the handles that stand for a context's default ones. */
 #include "tests/driver/fake/state.h"
 
 static CUstream streams;
@@ -75,24 +75,12 @@ CUresult cuStreamGetId(CUstream hStream, unsigned long long *streamId)
     return CUDA_SUCCESS;
 }
 
-static CUresult finish(CUstream stream)
-{
-    TRY(stream_resolve(&stream));
-    TRY(capture_check_wait(stream));
-    counters.stream_waits++;
-    queue_finish_stream(stream);
-    return late_fault();
-}
-
 CUresult cuStreamSynchronize(CUstream hStream)
 {
     ENTER(NOT_CAPTURING | FAILS_LATE);
-    return finish(hStream);
-}
-
-/* It waits too, or a caller that polls would never see the work done. */
-CUresult cuStreamQuery(CUstream hStream)
-{
-    ENTER(NOT_CAPTURING | FAILS_LATE);
-    return finish(hStream);
+    TRY(stream_resolve(&hStream));
+    TRY(capture_check_wait(hStream));
+    counters.stream_waits++;
+    queue_finish_stream(hStream);
+    return late_fault();
 }

@@ -18,7 +18,6 @@
     X(cuDeviceGetCount, 2000, INT_MAX)                                                             \
     X(cuDeviceGetName, 2000, INT_MAX)                                                              \
     X(cuDevicePrimaryCtxGetState, 7000, INT_MAX)                                                   \
-    X(cuDevicePrimaryCtxRelease, 11000, INT_MAX)                                                   \
     X(cuDevicePrimaryCtxRetain, 7000, INT_MAX)                                                     \
     X(cuDeviceTotalMem, 3020, INT_MAX)                                                             \
     X(cuDriverGetVersion, 2020, INT_MAX)                                                           \
@@ -41,7 +40,6 @@
     X(cuStreamGetCtx, 9020, 12050)                                                                 \
     X(cuStreamGetId, 12000, INT_MAX)                                                               \
     X(cuStreamIsCapturing, 10000, INT_MAX)                                                         \
-    X(cuStreamQuery, 2000, INT_MAX)                                                                \
     X(cuStreamSynchronize, 2000, INT_MAX)                                                          \
     X(cuThreadExchangeStreamCaptureMode, 10010, INT_MAX)
 

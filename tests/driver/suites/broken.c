@@ -2,6 +2,8 @@
 #include "tests/driver/suites/job.h"
 #include "tests/driver/suites/suites.h"
 
+enum { KEPLER = 35 }; /* a compute capability below any that the kernels are built for */
+
 /* Host data is still reduced, and both the query and a call that insists on CUDA name the cause. */
 static void check_unusable(const char *cause)
 {
@@ -60,7 +62,8 @@ START_TEST(driver_older_than_the_entry_point)
 
 START_TEST(driver_older_than_the_toolkit)
 {
-    fake_cuda.version = CUDA_VERSION / 1000 * 1000 - 920; /* x.8 of the major release before */
+    const int major = CUDA_VERSION / 1000 - 1, minor = 8;
+    fake_cuda.version = 1000 * major + 10 * minor;
     check_unusable("old");
 }
 
@@ -89,7 +92,7 @@ START_TEST(each_symbol_missing)
 
 START_TEST(gpu_older_than_the_kernels)
 {
-    fake_cuda.capability = 35;
+    fake_cuda.capability = KEPLER;
     check_unusable("no kernel image");
     wf_gpu_info info = {.size = sizeof info};
     SUCCEEDS(wf_get_gpu_info(0, &info));
@@ -99,8 +102,9 @@ START_TEST(gpu_older_than_the_kernels)
 /* The library can foresee the first refusal, and only meets the second. */
 START_TEST(device_data_with_no_kernel_image_goes_to_the_cpu)
 {
-    if (_i < TASKS)
-        fake_cuda.capability = 35;
+    const bool foreseen = _i < TASKS;
+    if (foreseen)
+        fake_cuda.capability = KEPLER;
     else
         fake_cuda.refuses_images = true;
     use_gpu(0);

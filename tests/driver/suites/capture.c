@@ -101,17 +101,17 @@ START_TEST(first_call_joins_the_capture_or_says_why_not)
     ck_assert(status ? status == WF_ERROR_CAPTURE && job_is_untouched(&j) : job_is_done(&j));
 }
 
+static const route waiting_routes[] = {
+    {WF_BACKEND_AUTO, DEVICE, DEVICE, HOST},  {WF_BACKEND_AUTO, DEVICE, DEVICE, PINNED},
+    {WF_BACKEND_AUTO, DEVICE, HOST, DEVICE},  {WF_BACKEND_CUDA, HOST, HOST, DEVICE},
+    {WF_BACKEND_CPU, DEVICE, DEVICE, DEVICE}, {WF_BACKEND_AUTO, PINNED, HOST, HOST}};
+
 START_TEST(call_that_would_wait_is_refused)
 {
-    static const struct {
-        wf_backend backend;
-        memory x, others, out;
-    } rows[] = {{WF_BACKEND_AUTO, DEVICE, DEVICE, HOST},  {WF_BACKEND_AUTO, DEVICE, DEVICE, PINNED},
-                {WF_BACKEND_AUTO, DEVICE, HOST, DEVICE},  {WF_BACKEND_CUDA, HOST, HOST, DEVICE},
-                {WF_BACKEND_CPU, DEVICE, DEVICE, DEVICE}, {WF_BACKEND_AUTO, PINNED, HOST, HOST}};
+    const route r = waiting_routes[_i];
     const capture c = prepare();
-    const job j = new_job(DOT, rows[_i].x, rows[_i].others, rows[_i].out);
-    SUCCEEDS(wf_context_set_backend(c.ctx, rows[_i].backend));
+    const job j = new_job(DOT, r.x, r.others, r.out);
+    SUCCEEDS(wf_context_set_backend(c.ctx, r.backend));
     for (int warm = 0; warm < 2; warm++) {
         job_clear(&j);
         begin(&c);
@@ -153,9 +153,10 @@ START_TEST(wait_copy_and_free_are_refused)
 
 START_TEST(legacy_stream_keeps_out_of_a_blocking_capture)
 {
+    const bool warm = _i;
     const capture c = prepare();
     const job j = new_job(SUM, DEVICE, DEVICE, DEVICE), on_host = new_job(SUM, HOST, HOST, HOST);
-    if (_i)
+    if (warm)
         job_check(&j, NULL, "cuda");
     begin(&c);
     FAILS(job_run(&j, NULL), WF_ERROR_CAPTURE, "captur");
@@ -188,7 +189,7 @@ void add_capture_tests(TCase *tests)
     tcase_add_loop_test(tests, graph_replays_beside_other_calls, 0, TASKS);
     tcase_add_test(tests, replay_follows_data_that_needs_the_exact_pass);
     tcase_add_test(tests, first_call_joins_the_capture_or_says_why_not);
-    tcase_add_loop_test(tests, call_that_would_wait_is_refused, 0, 6);
+    tcase_add_loop_test(tests, call_that_would_wait_is_refused, 0, COUNT(waiting_routes));
     tcase_add_test(tests, capture_needs_a_workspace);
     tcase_add_test(tests, wait_copy_and_free_are_refused);
     tcase_add_loop_test(tests, legacy_stream_keeps_out_of_a_blocking_capture, 0, 2);

@@ -2,27 +2,24 @@
 #include "tests/driver/suites/job.h"
 #include "tests/driver/suites/suites.h"
 
-static long launches_since(fake_counters before, int gpu)
-{
-    return SINCE(before, launches[gpu]);
-}
+static const struct setting {
+    const char *value;
+    bool cuda_for_host, cuda_for_device;
+} settings[] = {{"", false, true}, {" CUDA ", true, true}, {"cpu", false, false}};
 
 START_TEST(backend_follows_the_setting_and_the_first_operand)
 {
-    static const struct {
-        const char *setting;
-        bool cuda_for_host, cuda_for_device;
-    } rows[] = {{"", false, true}, {" CUDA ", true, true}, {"cpu", false, false}};
-    setenv("WARPFOLD_BACKEND", rows[_i].setting, 1);
+    const struct setting s = settings[_i];
+    setenv("WARPFOLD_BACKEND", s.value, 1);
     use_gpu(0);
     for (memory x = HOST; x <= POOL; x++)
         for (memory others = HOST; others <= POOL; others++)
             for (memory out = HOST; out <= POOL; out++) {
-                const bool cuda = x <= PINNED ? rows[_i].cuda_for_host : rows[_i].cuda_for_device;
+                const bool cuda = x <= PINNED ? s.cuda_for_host : s.cuda_for_device;
                 const job j = new_job(DOT, x, others, out);
                 const fake_counters before = fake_cuda_counters();
                 job_check(&j, NULL, cuda ? "cuda" : "cpu");
-                ck_assert_int_eq(launches_since(before, 0) > 0, cuda);
+                ck_assert_int_eq(SINCE(before, launches[0]) > 0, cuda);
             }
 }
 
@@ -140,12 +137,13 @@ START_TEST(one_context_serves_two_gpus_in_turn)
 
 START_TEST(operands_on_two_gpus_are_refused)
 {
+    const bool output_is_elsewhere = _i;
     fake_cuda.gpus = 2;
     use_gpu(0);
     job j = new_job(DOT, DEVICE, DEVICE, DEVICE);
     use_gpu(1);
     const job other = new_job(DOT, DEVICE, DEVICE, DEVICE);
-    if (_i)
+    if (output_is_elsewhere)
         j.out = other.out;
     else
         j.y = other.y;
@@ -211,7 +209,8 @@ START_TEST(declared_views_need_no_pointer_query)
 
 void add_dispatch_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, backend_follows_the_setting_and_the_first_operand, 0, 3);
+    tcase_add_loop_test(tests, backend_follows_the_setting_and_the_first_operand, 0,
+                        COUNT(settings));
     tcase_add_test(tests, context_setting_wins_over_the_variable);
     tcase_add_test(tests, alloc_gives_memory_where_the_context_computes);
     tcase_add_loop_test(tests, host_data_never_starts_cuda, 0, 2);

@@ -2,11 +2,6 @@
 #include "tests/driver/suites/job.h"
 #include "tests/driver/suites/suites.h"
 
-typedef struct route {
-    wf_backend backend;
-    memory x, others, out;
-} route;
-
 static const route routes[] = {
     {WF_BACKEND_AUTO, DEVICE, DEVICE, HOST},  {WF_BACKEND_AUTO, DEVICE, DEVICE, DEVICE},
     {WF_BACKEND_AUTO, DEVICE, HOST, DEVICE},  {WF_BACKEND_CUDA, HOST, HOST, HOST},
@@ -91,6 +86,7 @@ static bool call_survives(const void *argument)
     return struck;
 }
 
+/* Moves the fault one call later until it no longer strikes. Gives the number that struck. */
 static long fail_each(bool (*survives)(const void *), trial t)
 {
     fake_cuda.gpus = 2;
@@ -127,9 +123,11 @@ START_TEST(each_allocation_fails)
     fail_each_on_route(_i, NO_HOST_MEMORY);
 }
 
+static const double sent = 42;
+
+/* Sends a value to the GPU and back. */
 static wf_status round_trip(wf_context *ctx, double *value)
 {
-    const double sent = 42;
     void *memory = NULL;
     wf_status status = wf_alloc(ctx, sizeof sent, &memory);
     if (!status)
@@ -150,9 +148,9 @@ static bool memory_calls_survive(const void *argument)
     arm(t);
     const wf_status status = round_trip(ctx, &value);
     const bool struck = disarm();
-    EXPECT(t, status ? struck && *wf_last_error() : value == 42);
+    EXPECT(t, status ? struck && *wf_last_error() : value == sent);
     value = 0;
-    EXPECT(t, round_trip(ctx, &value) == WF_OK && value == 42);
+    EXPECT(t, round_trip(ctx, &value) == WF_OK && value == sent);
     wf_context_destroy(ctx);
     EXPECT(t, !current_context());
     EXPECT(t, fake_cuda_counters().live_allocations == 0);
@@ -162,7 +160,7 @@ static bool memory_calls_survive(const void *argument)
 START_TEST(each_step_of_alloc_copy_and_free_fails)
 {
     ck_assert_int_gt(fail_each(memory_calls_survive, (trial){.kind = PASSING_ERROR}), 0);
-    fail_each(memory_calls_survive, (trial){.kind = NO_HOST_MEMORY});
+    ck_assert_int_gt(fail_each(memory_calls_survive, (trial){.kind = NO_HOST_MEMORY}), 0);
 }
 
 START_TEST(sticky_error_is_reported_until_a_reset)
@@ -187,7 +185,7 @@ START_TEST(sticky_error_is_reported_until_a_reset)
     job_check(&j, NULL, "cuda");
 }
 
-void add_fault_tests(TCase *tests)
+void add_faults_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_driver_call_fails_once, 0, COUNT(routes));
     tcase_add_loop_test(tests, each_driver_call_fails_for_good, 0, COUNT(routes));

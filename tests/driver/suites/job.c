@@ -1,12 +1,12 @@
 #include "tests/driver/suites/job.h"
 
-enum { WIDTH = 8, ROWS = LENGTH / WIDTH, SEGMENT_COUNT = 4, USED_COLUMNS = 5 };
+enum { WIDTH = 8, ROWS = LENGTH / WIDTH, SEGMENT_COUNT = 4, USED_COLUMNS = 5, LARGEST = 100 };
 
 static const int64_t offsets[SEGMENT_COUNT + 1] = {0, 3, 3, 1500, LENGTH};
 
 static double x_at(size_t i)
 {
-    return (double)(i * 37 % 101);
+    return (double)(i * 37 % (LARGEST + 1));
 }
 
 /* Powers of two, so that their product is exact too. */
@@ -23,6 +23,7 @@ static double sum_of(size_t begin, size_t end, size_t step)
     return sum;
 }
 
+/* Writes the task's results to `out`, which has room for LENGTH, and gives their number. */
 static size_t expect(task what, double *out)
 {
     const double sum = sum_of(0, LENGTH, 1);
@@ -54,7 +55,7 @@ static size_t expect(task what, double *out)
         out[0] = (double[TASKS]){[SUM] = sum,
                                  [DOT] = dot,
                                  [VARIANCE] = (squares - sum * sum / LENGTH) / LENGTH,
-                                 [MAXIMUM] = 100,
+                                 [MAXIMUM] = LARGEST,
                                  [PRODUCT] = product,
                                  [STRIDED] = strided}[what];
         return 1;

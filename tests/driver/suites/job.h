@@ -25,6 +25,12 @@ typedef struct job {
     size_t results;
 } job;
 
+/* A backend and the places of a job's operands, which together decide the way that a call takes. */
+typedef struct route {
+    wf_backend backend;
+    memory x, others, out;
+} route;
+
 enum { LENGTH = 2048, UNWRITTEN = -12345 };
 
 /* `others` is where y and the offsets go. The output starts as UNWRITTEN. */

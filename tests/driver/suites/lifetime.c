@@ -4,20 +4,19 @@
 
 #include <pthread.h>
 
+static const route warm_routes[] = {{WF_BACKEND_CUDA, DEVICE, DEVICE, DEVICE},
+                                    {WF_BACKEND_CUDA, DEVICE, DEVICE, HOST},
+                                    {WF_BACKEND_CUDA, HOST, HOST, HOST},
+                                    {WF_BACKEND_CPU, DEVICE, DEVICE, DEVICE}};
+
 START_TEST(warm_calls_allocate_nothing)
 {
-    static const struct {
-        wf_backend backend;
-        memory in, out;
-    } rows[] = {{WF_BACKEND_CUDA, DEVICE, DEVICE},
-                {WF_BACKEND_CUDA, DEVICE, HOST},
-                {WF_BACKEND_CUDA, HOST, HOST},
-                {WF_BACKEND_CPU, DEVICE, DEVICE}};
+    const route r = warm_routes[_i];
     use_gpu(0);
-    wf_context *ctx = new_context(rows[_i].backend);
-    const char *backend = rows[_i].backend == WF_BACKEND_CPU ? "cpu" : "cuda";
+    wf_context *ctx = new_context(r.backend);
+    const char *backend = r.backend == WF_BACKEND_CPU ? "cpu" : "cuda";
     for (task what = 0; what < TASKS; what++) {
-        const job j = new_job(what, rows[_i].in, rows[_i].in, rows[_i].out);
+        const job j = new_job(what, r.x, r.others, r.out);
         job_check(&j, ctx, backend);
         const fake_counters before = fake_cuda_counters();
         job_check(&j, ctx, backend);
@@ -42,7 +41,7 @@ START_TEST(host_data_larger_than_the_gpu_is_streamed)
     SUCCEEDS(wf_workspace_size(ctx, &workspace));
     fake_cuda.memory = workspace + SPARE_BYTES;
     const size_t n = fake_cuda.memory / sizeof(int64_t) + 1;
-    int64_t *x = calloc(n, sizeof *x), sum = 0;
+    int64_t *x = allocate(n, sizeof *x), sum = 0;
     x[0] = x[n / 2] = x[n - 1] = 1;
     SUCCEEDS(wf_sum_i64(ctx, x, n, &sum));
     ck_assert_int_eq(sum, 3);
@@ -159,13 +158,13 @@ static bool child_reduces_host_data(const void *inherited)
     return true;
 }
 
-/* With _i the library has used the GPU before the fork; otherwise only the application has. */
 START_TEST(child_forked_after_cuda_started_reduces_host_data)
 {
+    const bool library_has_used_the_gpu = _i;
     use_gpu(0);
     wf_context *ctx = new_context(WF_BACKEND_AUTO);
     const job j = new_job(SUM, DEVICE, DEVICE, DEVICE);
-    if (_i) {
+    if (library_has_used_the_gpu) {
         SUCCEEDS(job_run(&j, ctx));
         SUCCEEDS(job_run(&j, NULL));
     }
@@ -206,12 +205,12 @@ START_TEST(calls_work_after_a_device_reset)
     ck_assert_int_eq(SINCE(before, live_allocations), 0);
 }
 
-/* With _i the dead context is still current, as cudaDeviceReset leaves it. */
 START_TEST(library_is_first_to_use_the_gpu_after_a_reset)
 {
+    const bool dead_context_stays_current = _i; /* as cudaDeviceReset leaves it */
     wf_context *ctx = new_context(WF_BACKEND_CUDA);
     const job j = new_job(SUM, HOST, HOST, HOST);
-    if (_i)
+    if (dead_context_stays_current)
         use_gpu(0);
     job_check(&j, ctx, "cuda");
     DRIVER(cuDevicePrimaryCtxReset(0));
@@ -236,7 +235,7 @@ START_TEST(cuda_context_may_be_destroyed_before_the_warpfold_one)
 
 void add_lifetime_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, warm_calls_allocate_nothing, 0, 4);
+    tcase_add_loop_test(tests, warm_calls_allocate_nothing, 0, COUNT(warm_routes));
     tcase_add_test(tests, host_data_larger_than_the_gpu_is_streamed);
     tcase_add_test(tests, destroyed_contexts_hold_nothing);
     tcase_add_loop_test(tests, short_lived_streams_leave_bounded_scratch, 0, 2);

@@ -65,26 +65,29 @@ START_TEST(async_flag_still_waits_for_pageable_memory)
     ck_assert(job_is_done(&j));
 }
 
+static CUstream default_streams[] = {NULL, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
+
 START_TEST(default_streams_are_followed)
 {
-    CUstream streams[] = {NULL, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
+    CUstream stream = default_streams[_i];
     use_gpu(0);
     const job j = new_job(SUM, DEVICE, DEVICE, DEVICE);
-    queue_input(&j, streams[_i]);
-    SUCCEEDS(job_run(&j, new_context_on(streams[_i])));
-    DRIVER(cuStreamSynchronize(streams[_i]));
+    queue_input(&j, stream);
+    SUCCEEDS(job_run(&j, new_context_on(stream)));
+    DRIVER(cuStreamSynchronize(stream));
     ck_assert(job_is_done(&j));
 }
 
 START_TEST(reads_come_after_queued_work)
 {
+    const memory x = PINNED + _i / 2;
     use_gpu(0);
-    CUstream stream = new_stream();
+    CUstream stream = _i % 2 ? new_stream() : NULL;
     for (wf_backend backend = WF_BACKEND_AUTO; backend <= WF_BACKEND_CUDA; backend++) {
-        wf_context *ctx = new_context_on(_i % 2 ? stream : NULL);
-        const job j = new_job(SUM, PINNED + _i / 2, HOST, HOST);
+        wf_context *ctx = new_context_on(stream);
+        const job j = new_job(SUM, x, HOST, HOST);
         SUCCEEDS(wf_context_set_backend(ctx, backend));
-        queue_input(&j, _i % 2 ? stream : NULL);
+        queue_input(&j, stream);
         SUCCEEDS(job_run(&j, ctx));
         ck_assert(job_is_done(&j));
     }
@@ -179,10 +182,10 @@ START_TEST(deferred_error_outlives_many_changes_of_stream)
     FAILS(wf_wait(NULL), WF_ERROR_ARGUMENT, "offset");
 }
 
-/* With _i, one context moves between the streams; otherwise each has its own. */
 START_TEST(streams_share_no_scratch)
 {
     enum { STREAMS = 12 };
+    const bool one_context = _i;
     job jobs[STREAMS];
     CUstream streams[STREAMS];
     use_gpu(0);
@@ -192,7 +195,7 @@ START_TEST(streams_share_no_scratch)
         streams[k] = new_stream();
     }
     for (int k = 0; k < STREAMS; k++) {
-        ctx = _i ? ctx : new_context(WF_BACKEND_AUTO);
+        ctx = one_context ? ctx : new_context(WF_BACKEND_AUTO);
         SUCCEEDS(wf_context_set_stream(ctx, streams[k]));
         SUCCEEDS(job_run(&jobs[k], ctx));
     }
@@ -243,7 +246,7 @@ void add_ordering_tests(TCase *tests)
     tcase_add_loop_test(tests, host_result_is_there_on_return, 0, TASKS);
     tcase_add_loop_test(tests, device_result_is_queued_on_the_stream, 0, TASKS);
     tcase_add_test(tests, async_flag_still_waits_for_pageable_memory);
-    tcase_add_loop_test(tests, default_streams_are_followed, 0, 3);
+    tcase_add_loop_test(tests, default_streams_are_followed, 0, COUNT(default_streams));
     tcase_add_loop_test(tests, reads_come_after_queued_work, 0, 2 * (POOL + 1 - PINNED));
     tcase_add_loop_test(tests, copy_free_and_destroy_come_after_queued_work, 0, 4);
     tcase_add_loop_test(tests, initial_value_is_read_in_stream_order, HOST, DEVICE + 1);

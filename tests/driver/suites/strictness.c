@@ -37,6 +37,7 @@ static double *run(const char *name, memory where)
 
 START_TEST(intrinsics_follow_cuda)
 {
+    const int lanes_voting = 32 / 4, threads_voting = 5, three_lanes = 0x7;
     fake_cuda.reverse = _i;
     const double *up = run("probe_shuffle_up", MANAGED), *down = run("probe_shuffle_down", MANAGED);
     const double *halves = run("probe_shuffle_by_halves", MANAGED);
@@ -45,7 +46,8 @@ START_TEST(intrinsics_follow_cuda)
         ck_assert_double_eq(up[t], t % 8 < 3 ? t : t - 3);
         ck_assert_double_eq(down[t], t % 16 < 13 ? t + 3 : t);
         ck_assert_double_eq(halves[t], t ^ 2);
-        ck_assert_double_eq(votes[t], 8 + 5 + (t % 32 < 3 ? 7 : 0));
+        ck_assert_double_eq(votes[t],
+                            lanes_voting + threads_voting + (t % 32 < 3 ? three_lanes : 0));
         ck_assert_double_eq(rounded[t], t % 2 ? 0x1p-52 : -0x1p-53);
     }
 }
@@ -103,18 +105,18 @@ START_TEST(host_cannot_read_device_memory)
     ck_assert_int_eq(WEXITSTATUS(status), SIGSEGV);
 }
 
-/* With _i the host waits between the two kernels. */
 START_TEST(unordered_streams_on_one_allocation_race)
 {
+    const bool host_waits = _i;
     use_gpu(0);
     double *x = place(DEVICE, NULL, THREADS * sizeof *x);
     launch("probe_shuffle_up", x, new_stream());
-    if (_i)
+    if (host_waits)
         DRIVER(cuCtxSynchronize());
     launch("probe_shuffle_up", x, new_stream());
-    ck_assert_int_eq(fake_cuda_counters().pending, 2 - _i);
+    ck_assert_int_eq(fake_cuda_counters().pending, host_waits ? 1 : 2);
     DRIVER(cuCtxSynchronize());
-    ck_assert_int_eq(fake_cuda_counters().races > 0, !_i);
+    ck_assert_int_eq(fake_cuda_counters().races > 0, !host_waits);
 }
 
 void add_strictness_tests(TCase *tests)
