@@ -58,7 +58,16 @@ def cpu_machine() -> Machine:
         return {"NumPy": lambda: x.sum(axis=axis, out=out)}
 
     title = f"CPU, one core; NumPy {numpy.__version__}"
-    return Machine(title, numpy, lambda a: a.ctypes.data, seconds, peers, 3, 0.8, 1.5)
+    return Machine(
+        title,
+        numpy,
+        lambda a: a.ctypes.data,
+        seconds,
+        peers,
+        runs=3,
+        target=0.8,
+        mean_target=1.5,
+    )
 
 
 def gpu_machine() -> Machine:
@@ -85,7 +94,16 @@ def gpu_machine() -> Machine:
         }
 
     title = f"{torch.cuda.get_device_name()}; PyTorch {torch.__version__}, CuPy {cupy.__version__}"
-    return Machine(title, cupy, lambda a: a.data.ptr, seconds, peers, 9, 0.9, 1.0)
+    return Machine(
+        title,
+        cupy,
+        lambda a: a.data.ptr,
+        seconds,
+        peers,
+        runs=9,
+        target=0.9,
+        mean_target=1.0,
+    )
 
 
 class Warpfold:
@@ -124,6 +142,14 @@ def check(
             )
 
 
+def trails_tenfold(name: str, samples: dict[str, list[float]]) -> bool:
+    """Such a peer cannot become the better one, so one sample of it is enough."""
+    if name == "ours" or not samples[name]:
+        return False
+    leader = min(t for peer, times in samples.items() if peer != "ours" for t in times)
+    return samples[name][0] > 10 * leader
+
+
 def measure(m: Machine, warpfold: Warpfold, x: Any, axis: int) -> dict[str, float]:
     out, peer_out = (m.module.full(x.shape[1 - axis], math.nan) for _ in range(2))
     sides = m.peers(x, axis, peer_out)
@@ -131,15 +157,7 @@ def measure(m: Machine, warpfold: Warpfold, x: Any, axis: int) -> dict[str, floa
     samples: dict[str, list[float]] = {name: [] for name in sides}
     for _ in range(m.runs):
         for name, work in sides.items():
-            # A peer that trails another tenfold cannot become the better one.
-            leader = min(
-                (min(s) for n, s in samples.items() if s and n != "ours"), default=0
-            )
-            if (
-                name == "ours"
-                or len(samples[name]) < 1
-                or samples[name][0] <= 10 * leader
-            ):
+            if not trails_tenfold(name, samples):
                 samples[name].append(m.seconds(work))
     warpfold.require(warpfold.library.wf_wait(None))
     check(m, warpfold, x, axis, out, peer_out)
@@ -192,11 +210,8 @@ def main() -> int:
     for name in [arguments.machine] if arguments.machine else machines:
         try:
             machine = machines[name]()
-        except (
-            ImportError,
-            RuntimeError,
-            AssertionError,
-        ) as error:  # PyTorch asserts it has CUDA
+        # PyTorch asserts that it has CUDA.
+        except (ImportError, RuntimeError, AssertionError) as error:
             print(f"\n{name} axes not measured: {error}")
             continue
         right &= run(machine, warpfold)

@@ -11,6 +11,9 @@ namespace bench {
 
 namespace {
 
+constexpr size_t array_bytes = size_t(1) << 30;
+constexpr double budget_seconds = 0.25; /* for each row's samples */
+
 std::string processor()
 {
     std::ifstream info("/proc/cpuinfo");
@@ -23,7 +26,7 @@ std::string processor()
 } // namespace
 
 cpu::cpu(table &out)
-    : machine("cpu", out, size_t(1) << 30, 0.25), cores(omp_get_max_threads()),
+    : machine("cpu", out, array_bytes, budget_seconds), cores(omp_get_max_threads()),
       simd_sum_f32(fastest_simd_sum(WF_F32, capacity / sizeof(float))),
       simd_sum_f64(fastest_simd_sum(WF_F64, capacity / sizeof(double)))
 {
@@ -46,8 +49,8 @@ std::string cpu::start()
     require(wf_get_info(ctx, &info));
 
     /* Settles which thread is nearest to each page, before a smaller row can. */
-    set(own.x, 1, capacity);
-    set(own.y, 1, capacity);
+    set_bytes(own.x, 1, capacity);
+    set_bytes(own.y, 1, capacity);
     for (int run = 0; run < 6; run++)
         bandwidth =
             std::max(bandwidth, double(capacity) / wall_seconds([&] { simd_sum_f64(own); }));
@@ -70,7 +73,7 @@ void cpu::fill(void *array, const operand &with)
         write_element(array, with.type, with.contents, i, with.n);
 }
 
-void cpu::set(void *array, int byte, size_t bytes)
+void cpu::set_bytes(void *array, int byte, size_t bytes)
 {
     constexpr size_t piece = 4096;
 #pragma omp parallel for schedule(static) num_threads(cores)

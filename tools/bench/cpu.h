@@ -23,7 +23,7 @@ public:
 private:
     std::string start() override;
     void fill(void *array, const operand &with) override;
-    void set(void *array, int byte, size_t bytes) override;
+    void set_bytes(void *array, int byte, size_t bytes) override;
     void copy(void *to, const void *from, size_t bytes) override;
     double seconds(const row &r, const std::function<void()> &work) override;
     arrays place(const row &r) override;

@@ -98,7 +98,7 @@ void gpu::fill(void *array, const operand &with)
     require(cudaGetLastError());
 }
 
-void gpu::set(void *array, int byte, size_t bytes)
+void gpu::set_bytes(void *array, int byte, size_t bytes)
 {
     if (array == &host_result)
         memset(array, byte, bytes);

@@ -9,8 +9,9 @@ namespace bench {
 class gpu : public machine {
 public:
     static constexpr size_t elements = size_t(1) << 28;
+    static constexpr double budget_seconds = 0.06; /* for each row's samples */
 
-    explicit gpu(table &out) : machine("gpu", out, elements * sizeof(double), 0.06)
+    explicit gpu(table &out) : machine("gpu", out, elements * sizeof(double), budget_seconds)
     {
     }
     ~gpu() override;
@@ -19,7 +20,7 @@ public:
 private:
     std::string start() override;
     void fill(void *array, const operand &with) override;
-    void set(void *array, int byte, size_t bytes) override;
+    void set_bytes(void *array, int byte, size_t bytes) override;
     void copy(void *to, const void *from, size_t bytes) override;
     double seconds(const row &r, const std::function<void()> &work) override;
     arrays place(const row &r) override;

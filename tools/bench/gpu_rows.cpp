@@ -41,9 +41,7 @@ row accumulator_row(wf_type type)
     r.accumulator = true;
     r.out = {WF_I64, WF_ACC_WORDS};
     r.ours = [=](wf_context *ctx, const arrays &a) {
-        wf_reduce_desc d = {};
-        d.size = sizeof d;
-        d.x = {a.x, type, 1, &n, nullptr, WF_MEMORY_UNKNOWN};
+        const wf_reduce_desc d = describe(WF_SUM, type, 1, &n, {a.x, nullptr, nullptr});
         return wf_accumulate(ctx, &d, static_cast<wf_accumulator *>(a.out));
     };
     return r;
@@ -134,11 +132,8 @@ void run_segments(gpu &m, wf_type type, const std::string &name, size_t length, 
         return count + 1;
     };
     r.ours = [&](wf_context *ctx, const arrays &a) {
-        wf_reduce_desc d = {};
-        d.size = sizeof d;
-        d.x = {a.x, type, 1, &n, nullptr, WF_MEMORY_UNKNOWN};
+        wf_reduce_desc d = describe(WF_SUM, type, 1, &n, a);
         d.segments = {a.y, count, WF_I64, WF_MEMORY_UNKNOWN};
-        d.out.data = a.out;
         return wf_reduce(ctx, &d);
     };
     m.run(against_cub(r, cub_segments(type, &count), target));

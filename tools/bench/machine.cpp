@@ -12,13 +12,19 @@ namespace {
 
 constexpr size_t least_samples = 3, most_samples = 101;
 constexpr size_t page = 4096;
+constexpr int garbage = 0x5b; /* repeated, it is a large finite number of every type */
+
+/* Loose, since the peers round at every step: it only shows that they did the same job. */
+constexpr double peer_tolerance = 0.02;
 
 const char *name_of(wf_type type)
 {
     return type == WF_F32 ? "f32" : type == WF_F64 ? "f64" : type == WF_I32 ? "i32" : "i64";
 }
 
-bool same(const operand &a, const operand &b)
+/* Whether an array that holds `a` can stand for `b`. Only data that cancels depends on its length.
+ */
+bool serves_as(const operand &a, const operand &b)
 {
     return a.type == b.type && a.contents.shape == b.contents.shape &&
            a.contents.cancels == b.contents.cancels && a.contents.seed == b.contents.seed &&
@@ -130,7 +136,7 @@ std::optional<figures> machine::run(row r)
 
 void machine::prepare(row &r)
 {
-    if (!same(x_holds, r.x)) {
+    if (!serves_as(x_holds, r.x)) {
         x_holds = {};
         fill(own.x, r.x);
         x_holds = r.x;
@@ -142,7 +148,7 @@ void machine::prepare(row &r)
         r.y = {WF_I64, r.offsets(static_cast<int64_t *>(offsets))};
         r.out.n = r.y.n - 1;
         copy(own.y, offsets, r.y.bytes());
-    } else if (r.y.n > 0 && !same(y_holds, r.y)) {
+    } else if (r.y.n > 0 && !serves_as(y_holds, r.y)) {
         y_holds = {};
         fill(own.y, r.y);
         y_holds = r.y;
@@ -161,11 +167,11 @@ void machine::measure(row &r, figures &f)
     const arrays a = place(r);
 
     int exact = 0;
-    require(wf_took_exact_pass(ctx, &exact));
+    require(wf_took_exact_pass(ctx, &exact)); /* clears what earlier rows left */
     f.failure = check(r, a);
     require(wf_took_exact_pass(ctx, &exact));
     const double ours = last_output(r, a);
-    set(a.out, 0, r.out.bytes());
+    set_bytes(a.out, 0, r.out.bytes());
     r.peer(a);
     const double theirs = last_output(r, a);
 
@@ -174,8 +180,7 @@ void machine::measure(row &r, figures &f)
         r.interpret(f);
     if (exact)
         f.note += "(exact pass)";
-    /* Loose, since the peers round at every step: it shows that they did the same job. */
-    if (r.same_result && !(std::abs(theirs - ours) <= 0.02 * (std::abs(ours) + 1)))
+    if (r.same_result && !(std::abs(theirs - ours) <= peer_tolerance * (std::abs(ours) + 1)))
         f.note += text("(peer gave %.4g for %.4g)", theirs, ours);
 }
 
@@ -194,7 +199,7 @@ std::string machine::check(const row &r, const arrays &a)
         memset(expected, 0, bytes);
     require((r.reference ? r.reference : r.ours)(checker, host));
 
-    set(a.out, r.accumulator ? 0 : 0x5b, bytes);
+    set_bytes(a.out, r.accumulator ? 0 : garbage, bytes);
     require(r.ours(ctx, a));
     require(wf_wait(ctx));
     void *got = on_host(a.out, bytes);

@@ -7,16 +7,8 @@
 
 #include <functional>
 #include <optional>
-#include <type_traits>
 
 namespace bench {
-
-template <typename T>
-constexpr wf_type type_of = std::is_same_v<T, float>     ? WF_F32
-                            : std::is_same_v<T, double>  ? WF_F64
-                            : std::is_same_v<T, int32_t> ? WF_I32
-                            : std::is_same_v<T, int64_t> ? WF_I64
-                                                         : WF_U8;
 
 size_t size_of(wf_type type);
 
@@ -101,7 +93,7 @@ protected:
     /* Sets the contexts, `own` and `bandwidth`, and describes the machine. */
     virtual std::string start() = 0;
     virtual void fill(void *array, const operand &with) = 0;
-    virtual void set(void *array, int byte, size_t bytes) = 0;
+    virtual void set_bytes(void *array, int byte, size_t bytes) = 0;
     virtual void copy(void *to, const void *from, size_t bytes) = 0;
     virtual double seconds(const row &r, const std::function<void()> &work) = 0;
 

@@ -11,18 +11,6 @@ void *advance(void *array, wf_type type, size_t n)
     return static_cast<char *>(array) + n * size_of(type);
 }
 
-/* `shape` must outlive the description. */
-wf_reduce_desc describe(wf_op op, wf_type type, int rank, const size_t *shape, const arrays &a)
-{
-    wf_reduce_desc d = {};
-    d.size = sizeof d;
-    d.op = op;
-    d.x = {a.x, type, rank, shape, nullptr, WF_MEMORY_UNKNOWN};
-    d.y.data = op == WF_DOT ? a.y : nullptr;
-    d.out.data = a.out;
-    return d;
-}
-
 template <typename T>
 wf_status typed_call(wf_context *ctx, wf_op op, const arrays &a, size_t n)
 {
@@ -105,6 +93,17 @@ row fused_dots_row(machine &m, wf_type type, size_t n)
 }
 
 } // namespace
+
+wf_reduce_desc describe(wf_op op, wf_type type, int rank, const size_t *shape, const arrays &a)
+{
+    wf_reduce_desc d = {};
+    d.size = sizeof d;
+    d.op = op;
+    d.x = {a.x, type, rank, shape, nullptr, WF_MEMORY_UNKNOWN};
+    d.y.data = op == WF_DOT ? a.y : nullptr;
+    d.out.data = a.out;
+    return d;
+}
 
 row flat_row(const std::string &name, wf_op op, wf_type type, size_t n)
 {
@@ -191,6 +190,7 @@ void run_axes(machine &m)
 /* The small sums move through the array, so that neither size fits in a cache. */
 void run_scaling(machine &m, wf_type type, size_t n)
 {
+    constexpr double allowed_slowdown = 12; /* at ten times the size */
     const size_t tenth = n / 10 / 1024 * 1024;
     const call small = flat_row("", WF_SUM, type, tenth).ours;
     row r = flat_row("sum of 10 x the size", WF_SUM, type, 10 * tenth);
@@ -211,7 +211,7 @@ void run_scaling(machine &m, wf_type type, size_t n)
             require(small(ctx, {advance(a.x, type, k * tenth), a.y, a.out}));
         return WF_OK;
     };
-    m.run(against(r, "our tenths", m.as_peer(tenths), 10.0 / 12));
+    m.run(against(r, "our tenths", m.as_peer(tenths), 10 / allowed_slowdown));
 }
 
 void run_sweep(machine &m, wf_type type, size_t n, const std::string &peer_name,

@@ -6,6 +6,9 @@
 
 namespace bench {
 
+/* A reduction of contiguous arrays. `shape` must outlive the description. */
+wf_reduce_desc describe(wf_op op, wf_type type, int rank, const size_t *shape, const arrays &a);
+
 /* One result from n contiguous elements. */
 row flat_row(const std::string &name, wf_op op, wf_type type, size_t n);
 

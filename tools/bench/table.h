@@ -28,8 +28,10 @@ public:
     std::vector<std::string> filters; /* a row holds one of each filter's comma-separated parts */
     FILE *csv = nullptr;
 
+    /* Whether the filters select a row, and whether any of them mentions a word. */
     bool wants(const std::string &name) const;
     bool names(const std::string &word) const;
+
     void heading(const std::string &text);
     void print(const figures &f);
     void skip(const std::string &name, const std::string &why);
