@@ -3,7 +3,8 @@
 # only asked for its flags, so that CC builds everything and the core library never links MPI.
 AC_DEFUN([WF_MPI], [
 AC_ARG_WITH([mpi],
-  [AS_HELP_STRING([--without-mpi], [omit libwarpfold-mpi (default: build it if an MPI is found)])],
+  [AS_HELP_STRING([--with-mpi@<:@=DIR@:>@],
+                  [require MPI, from DIR/bin/mpicc (default: use it if mpicc is found)])],
   [], [with_mpi=auto])
 AC_ARG_VAR([MPICC], [MPI's C compiler wrapper])
 AC_ARG_VAR([MPIFC], [MPI's Fortran compiler wrapper, for the tests])
@@ -25,7 +26,11 @@ AM_CONDITIONAL([HAVE_MPI], [test -z "$wf_mpi_absent"])
 AC_DEFUN([_WF_MPI_FIND], [
 AC_CHECK_PROGS([MPICC], [mpicc])
 AS_IF([test -n "$MPICC" && test -z "$MPI_CFLAGS$MPI_LIBS"], [
-  for wf_flag in `$MPICC -show 2>&AS_MESSAGE_LOG_FD`; do
+  dnl Intel's wrapper quotes its paths and uses -Xlinker. A run path must stay one word, as
+  dnl pkg-config may drop a word that repeats.
+  wf_mpi_command=`$MPICC -show 2>&AS_MESSAGE_LOG_FD |
+                  $SED 's/"//g; s/-Xlinker  */-Wl,/g; s/-Wl,-rpath  *-Wl,/-Wl,-rpath,/g'`
+  for wf_flag in $wf_mpi_command; do
     AS_CASE([$wf_flag],
             [-I* | -D*], [MPI_CFLAGS="$MPI_CFLAGS $wf_flag"],
             [-L* | -l* | -Wl,*], [MPI_LIBS="$MPI_LIBS $wf_flag"])
