@@ -1,20 +1,11 @@
 AC_PREREQ([2.69])
 AC_INIT([Warpfold], [0.1.0], [], [warpfold])
-
-dnl Autoconf clears away core dumps with `rm -f core`, which would complain about our core folder.
-rm () {
-  for wf_argument; do
-    shift
-    test "$wf_argument" = core || set -- "$@" "$wf_argument"
-  done
-  command rm "$@"
-}
-
 AC_CONFIG_SRCDIR([include/warpfold.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
+WF_SPARE_CORE_FOLDER
 AC_CANONICAL_HOST
 dnl The makefiles are written for GNU make.
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
