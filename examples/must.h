@@ -14,4 +14,14 @@ static inline void must(wf_status status)
     }
 }
 
+#ifdef __CUDACC__
+static inline void must(cudaError_t status)
+{
+    if (status != cudaSuccess) {
+        fprintf(stderr, "%s\n", cudaGetErrorString(status));
+        exit(EXIT_FAILURE);
+    }
+}
+#endif
+
 #endif

@@ -2,14 +2,6 @@
 // A result bound for device memory never makes the host wait.
 #include "must.h"
 
-static void must(cudaError_t status)
-{
-    if (status != cudaSuccess) {
-        fprintf(stderr, "%s\n", cudaGetErrorString(status));
-        exit(EXIT_FAILURE);
-    }
-}
-
 constexpr int block = 256, n = 4096 * block;
 
 __global__ void advance(double *x)

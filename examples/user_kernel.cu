@@ -1,11 +1,12 @@
 /* A kernel of your own on the device headers. It applies a stencil, lists where the result is
  * large, and fuses in a dot product that has the library's bits for any launch shape. */
 #include <cmath>
-#include <cstdio>
-#include <warpfold.h>
 #include <warpfold/device.cuh>
 
-constexpr int n = 100000;
+#include "must.h"
+
+constexpr int n = 100000, blocks = 40;
+constexpr double peak_height = 3;
 
 struct problem {
     double x[n], y[n];
@@ -25,7 +26,7 @@ __global__ void stencil(problem *p)
         }
 
         /* A scan places each thread's peak, so the block needs only one atomic. */
-        const int is_peak = i < n && p->y[i] > 3;
+        const int is_peak = i < n && p->y[i] > peak_height;
         const auto plus = [](int a, int b) { return a + b; };
         int peaks;
         const int slot = wf::block_exclusive_scan(is_peak, plus, 0, &peaks);
@@ -37,12 +38,6 @@ __global__ void stencil(problem *p)
     dot.finish(&p->dot);
 }
 
-static int failed(const char *why)
-{
-    fprintf(stderr, "user_kernel: %s\n", why);
-    return 1;
-}
-
 int main()
 {
     if (const char *why = wf_cuda_unavailable(nullptr)) {
@@ -50,26 +45,26 @@ int main()
         return 0;
     }
     problem *p;
-    if (cudaMallocManaged(&p, sizeof *p) != cudaSuccess)
-        return failed(cudaGetErrorString(cudaGetLastError()));
+    must(cudaMallocManaged(&p, sizeof *p));
     for (int i = 0; i < n; i++)
         p->x[i] = sin((double)i * i);
 
     for (const int threads : {64, 100, 256}) {
         wf_acc_clear(&p->dot);
         p->peak_count = 0;
-        stencil<<<40, threads>>>(p);
-        if (cudaGetLastError() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess)
-            return failed("the kernel did not run");
+        stencil<<<blocks, threads>>>(p);
+        must(cudaGetLastError());
+        must(cudaDeviceSynchronize());
 
         double fused, separate;
-        if (wf_acc_sum_f64(&p->dot, &fused) || wf_dot_f64(nullptr, p->x, p->y, n, &separate))
-            return failed(wf_last_error());
+        must(wf_acc_sum_f64(&p->dot, &fused));
+        must(wf_dot_f64(nullptr, p->x, p->y, n, &separate));
         printf("%3d threads a block: %d peaks, fused dot %a, wf_dot %a\n", threads, p->peak_count,
                fused, separate);
-        if (fused != separate)
-            return failed("the two dots differ");
+        if (fused != separate) {
+            fprintf(stderr, "the two dots differ\n");
+            return EXIT_FAILURE;
+        }
     }
-    cudaFree(p);
-    return 0;
+    must(cudaFree(p));
 }
