@@ -12,6 +12,8 @@
 /* Enough elements for many threads and blocks, in a shape that fits no tile. */
 enum { ROWS = 1021, COLUMNS = 509, LENGTH = ROWS * COLUMNS, MANY = 100003 };
 
+enum { NO_GPU = -1, ALL_THREADS = 0 };
+
 /* The input is the first `period` values of x, `repeats` times over. A dot multiplies it by itself
  * shifted one place. */
 static const struct known_answer {
@@ -70,12 +72,12 @@ static union {
     float f32[LENGTH + 1];
 } host;
 
-/* FNV-1a */
-static uint64_t digest(const void *data, size_t bytes)
+static uint64_t fnv1a(const void *data, size_t bytes)
 {
-    uint64_t hash = 0xcbf29ce484222325;
+    const uint64_t offset_basis = 0xcbf29ce484222325, prime = 0x100000001b3;
+    uint64_t hash = offset_basis;
     for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3;
+        hash = (hash ^ ((const unsigned char *)data)[i]) * prime;
     return hash;
 }
 
@@ -119,10 +121,13 @@ static bool gives_known_answer(target *t, const struct known_answer *known)
 /* Both signs, and magnitudes spread over 2^16. Integers read the bits of the doubles. */
 static void fill_randomly(wf_type type)
 {
+    const uint64_t multiplier = 6364136223846793005u, increment = 1442695040888963407u; /* MMIX's */
     uint64_t state = 1;
     for (size_t i = 0; i <= LENGTH; i++) {
-        state = state * 6364136223846793005u + 1442695040888963407u;
-        double value = (double)((int64_t)state >> 11) * 0x1p-58 * (1 << (state >> 20 & 15));
+        state = state * multiplier + increment;
+        const int64_t mantissa = (int64_t)state >> (64 - DBL_MANT_DIG);
+        const int exponent = (int)(state >> 20 & 15); /* the lowest bits are hardly random */
+        const double value = (double)mantissa * 0x1p-58 * (1 << exponent);
         if (type == WF_F32)
             host.f32[i] = (float)value;
         else
@@ -150,7 +155,7 @@ static bool digest_results(target *t, const struct comparison *c, uint64_t *out)
                              .out = {.data = &host}};
     if (c->scan ? wf_scan(t->ctx, &scan) : wf_reduce(t->ctx, &reduce))
         return library_failed(t, c->name);
-    *out = digest(&host, sizeof host);
+    *out = fnv1a(&host, sizeof host);
     return true;
 }
 
@@ -169,18 +174,17 @@ static bool run_all(target *t, const target *reference)
     }
     if (passed)
         printf("%s: ok, %zu known answers, digest %016" PRIx64 "\n", t->name, COUNT(known_answers),
-               digest(t->digests, sizeof t->digests));
+               fnv1a(t->digests, sizeof t->digests));
     return passed;
 }
 
-/* GPU -1 is the CPU. */
 static bool check(target *t, int gpu, int threads, const target *reference)
 {
     bool passed;
     t->memory = NULL;
     if (wf_context_create(&t->ctx))
         return library_failed(t, "set-up");
-    if (wf_context_set_backend(t->ctx, gpu < 0 ? WF_BACKEND_CPU : WF_BACKEND_CUDA) ||
+    if (wf_context_set_backend(t->ctx, gpu == NO_GPU ? WF_BACKEND_CPU : WF_BACKEND_CUDA) ||
         wf_context_set_device(t->ctx, gpu) || wf_context_set_threads(t->ctx, threads) ||
         wf_alloc(t->ctx, sizeof host, &t->memory))
         passed = library_failed(t, "set-up");
@@ -194,8 +198,8 @@ static bool check(target *t, int gpu, int threads, const target *reference)
 bool self_check(void)
 {
     target serial = {.name = "cpu, one thread"}, other = {.name = "cpu, all threads"};
-    bool passed = check(&serial, -1, 1, &serial);
-    passed &= check(&other, -1, 0, &serial);
+    bool passed = check(&serial, NO_GPU, 1, &serial);
+    passed &= check(&other, NO_GPU, ALL_THREADS, &serial);
 
     int gpus = wf_gpu_count();
     if (gpus == 0)
@@ -206,7 +210,7 @@ bool self_check(void)
         if (wf_get_gpu_info(gpu, &info) == WF_OK && !info.usable)
             printf("%s: skipped, no kernels for it\n", other.name);
         else
-            passed &= check(&other, gpu, 0, &serial);
+            passed &= check(&other, gpu, ALL_THREADS, &serial);
     }
     return passed;
 }

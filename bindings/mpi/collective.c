@@ -5,9 +5,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <warpfold/mpi.h>
 
-enum { STATUS_BITS = 8 };
+enum { STATUS_BITS = 8 }; /* the low bits of a failure; those above tell the rank */
 
 /* How MPI is to merge a payload. */
 typedef struct merger {
@@ -104,7 +105,7 @@ static int rank_of(const wf_share *share, uint64_t failure)
     return share->member.ranks - (int)(failure >> STATUS_BITS);
 }
 
-static const char *status_of(uint64_t failure)
+static const char *status_name_of(uint64_t failure)
 {
 #define NAMED(status) [status] = #status
     static const char *const names[] = {NAMED(WF_ERROR_ARGUMENT), NAMED(WF_ERROR_UNSUPPORTED),
@@ -121,7 +122,8 @@ static wf_status report(const wf_share *share, uint64_t failure, const char *cau
     if (share->status)
         return wf_private_fail(share->status, "%s", share->message);
     return wf_private_fail(WF_ERROR_MPI, "the call failed on rank %d with %s%s%s",
-                           rank_of(share, failure), status_of(failure), *cause ? ": " : "", cause);
+                           rank_of(share, failure), status_name_of(failure), *cause ? ": " : "",
+                           cause);
 }
 
 /* Every rank knows by now that some rank has failed, so all can ask which, and why. */
