@@ -1,7 +1,8 @@
 ## One makefile for the whole tree (GNU make). Each folder's local.mk adds to the variables below
 ## with +=, and names files from the root.
 ##
-## Conditionals   HAVE_CUDA HAVE_MPI HAVE_FORTRAN HAVE_CXX HAVE_TEST_LIBS (Check and MPFR) X86_64
+## Conditionals   HAVE_CUDA HAVE_MPI HAVE_FORTRAN HAVE_MPI_F08 HAVE_CXX X86_64
+##                HAVE_TEST_LIBS (Check and MPFR)
 ## From configure NVCC NVCC_GENCODE CUDA_CPPFLAGS CUDA_LIBDIR; MPI_CFLAGS MPI_LIBS MPIRUN MPIFC; FC
 ##                fmoddir; OPENMP_CFLAGS; TEST_CFLAGS TEST_LIBS (Check and MPFR)
 ## Libraries      compile with $(library_cflags) and link with $(library_ldflags). A target's own
@@ -58,6 +59,7 @@ EXTRA_PROGRAMS =
 noinst_LTLIBRARIES =
 noinst_HEADERS =
 dist_man_MANS =
+nobase_dist_doc_DATA =
 check_PROGRAMS =
 check_LTLIBRARIES =
 check_SCRIPTS = $(nvcc_check_programs)
@@ -67,7 +69,7 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 ## Never name a folder that also holds built files: they would be packed with it.
-EXTRA_DIST = LICENSE docs scripts $(wildcard $(srcdir)/tests/programs/*.sh)
+EXTRA_DIST = scripts
 
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
@@ -97,3 +99,4 @@ include tests/driver/local.mk
 include tests/gpu/local.mk
 include tests/mpi/local.mk
 include tests/fortran/local.mk
+include tests/programs/local.mk

@@ -1,14 +1,29 @@
+## `make check` builds the examples. They are installed as source, with the manual.
 
-EXTRA_DIST += examples/user_kernel.cu
-if HAVE_CUDA
-nvcc_check_programs += examples/user_kernel
-endif
+nobase_dist_doc_DATA += \
+	examples/any_backend.c \
+	examples/cg.c \
+	examples/first_call.c \
+	examples/from_python.py \
+	examples/halo_and_mask.c \
+	examples/must.h \
+	examples/ocean.f90 \
+	examples/streams_and_graphs.cu \
+	examples/user_kernel.cu
+
 check_PROGRAMS += examples/first_call examples/any_backend examples/halo_and_mask
 examples_first_call_LDADD = libwarpfold.la
 examples_any_backend_LDADD = libwarpfold.la
 examples_halo_and_mask_LDADD = libwarpfold.la
-EXTRA_DIST += examples/must.h examples/from_python.py examples/streams_and_graphs.cu
+
 if HAVE_CUDA
-nvcc_check_programs += examples/streams_and_graphs
+nvcc_check_programs += examples/streams_and_graphs examples/user_kernel
 endif
-TESTS += tests/programs/examples.sh
+
+if HAVE_FORTRAN
+check_PROGRAMS += examples/ocean
+examples_ocean_SOURCES = examples/ocean.f90
+examples_ocean_LDADD = libwarpfold-fortran.la libwarpfold.la
+examples_ocean_LDFLAGS = -no-install
+examples/ocean.$(OBJEXT): $(fortran_module)
+endif

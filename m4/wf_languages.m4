@@ -2,7 +2,7 @@
 # Libtool to leave it alone, so these macros come before LT_INIT.
 
 # WF_CXX
-# Sets HAVE_CXX. Only tests are written in C++.
+# Sets HAVE_CXX. Only tests and the benchmark are written in C++.
 AC_DEFUN([WF_CXX], [
 AC_REQUIRE([AC_PROG_CXX])
 AC_LANG_PUSH([C++])
@@ -57,7 +57,7 @@ CPPFLAGS=$wf_saved_CPPFLAGS
 ])
 
 # WF_MPI_F08
-# Sets HAVE_MPI_F08, for one test. Comes after WF_FORTRAN and WF_MPI.
+# Sets HAVE_MPI_F08, for the tests. Comes after WF_FORTRAN and WF_MPI.
 AC_DEFUN([WF_MPI_F08], [
 wf_mpi_f08=no
 AS_IF([test -z "$wf_fortran_absent$wf_mpi_absent" && test -n "$MPIFC"], [

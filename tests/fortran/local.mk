@@ -1,15 +1,14 @@
-## The Fortran tests and example.
+## The Fortran tests.
 
 fortran_test_includes = tests/fortran/like_intrinsics.inc
 EXTRA_DIST += $(fortran_test_includes) tests/fortran/programs.sh tests/fortran/ranks.F90
 
 if HAVE_FORTRAN
 fortran_tests = tests/fortran/functions tests/fortran/general tests/fortran/memory
-check_PROGRAMS += $(fortran_tests) examples/ocean
+check_PROGRAMS += $(fortran_tests)
 TESTS += $(fortran_tests) tests/fortran/programs.sh
 check_LTLIBRARIES += tests/fortran/libtap.la
 CLEANFILES += tap.mod
-AM_TESTS_ENVIRONMENT += export FORTRAN_COMPILER='$(FC) $(OPENMP_FCFLAGS)' MPIFC='$(MPIFC)';
 
 tests_fortran_libtap_la_SOURCES = tests/fortran/tap.f90 tests/fortran/same.c
 tests_fortran_libtap_la_CFLAGS = $(AM_CFLAGS) $(FORTRAN_BINDING_CFLAGS)
@@ -20,12 +19,9 @@ tests_fortran_general_SOURCES = tests/fortran/general.F90
 tests_fortran_general_LDADD = tests/fortran/libtap.la
 tests_fortran_memory_SOURCES = tests/fortran/memory.F90
 tests_fortran_memory_LDADD = tests/fortran/libtap.la
-examples_ocean_SOURCES = examples/ocean.f90
-examples_ocean_LDADD = libwarpfold-fortran.la libwarpfold.la
-examples_ocean_LDFLAGS = -no-install
 
 ## Automake does not follow `use`.
-examples/ocean.$(OBJEXT) tests/fortran/tap.lo: $(fortran_module)
+tests/fortran/tap.lo: $(fortran_module)
 $(addsuffix .$(OBJEXT),$(fortran_tests)): tests/fortran/tap.lo $(fortran_test_includes)
 
 ## Checks join calls with .and., where a call that is dropped after a failure does no harm.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Compiles each C, C++ and CUDA block of the README and the manual. A C or C++ program that needs no
-# MPI is also run, and must print the text block that comes next. The compilers come from
-# docs/local.mk. tests/fortran/programs.sh has the Fortran.
+# Compiles each C, C++, CUDA and Fortran block of the README and the manual. A C or C++ program that
+# needs no MPI is also run, and must print the text block that comes next. The compilers come from
+# local.mk.
 # shellcheck source=tests/programs/tap.sh
 . "${top_srcdir:?}/tests/programs/tap.sh"
 cd "${top_builddir:?}" || exit
@@ -16,7 +16,10 @@ trap 'rm -r "$folder"' EXIT
 
 # Writes each block to PAGE-LINE.EXTENSION, and a text block after it to that name with .out added.
 awk -v folder="$folder" '
-    BEGIN { extension["```c"] = "c"; extension["```cpp"] = "cpp"; extension["```cuda"] = "cu" }
+    BEGIN {
+        extension["```c"] = "c"; extension["```cpp"] = "cpp"
+        extension["```cuda"] = "cu"; extension["```fortran"] = "f90"
+    }
     FNR == 1 { page = FILENAME; sub(/.*\//, "", page); code = "" }
     /^```$/ { close(file); file = ""; next }
     /^```/ {
@@ -40,11 +43,12 @@ builds() {
     fi
 }
 
-for source in "$folder"/*.{c,cpp,cu}; do
+for source in "$folder"/*.{c,cpp,cu,f90}; do
     case $source in
     *.cu) kind=CUDA ;;
     *.cpp) kind=CPP ;;
-    *) grep -q warpfold/mpi.h "$source" && kind=MPI || kind=C ;;
+    *.f90) grep -q 'use mpi_f08' "$source" && kind=MPI_F08 || kind=FORTRAN ;;
+    *.c) grep -q warpfold/mpi.h "$source" && kind=MPI || kind=C ;;
     esac
     variable=MANUAL_$kind
     read -ra compiler <<<"${!variable-}"
