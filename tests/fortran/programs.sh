@@ -12,9 +12,9 @@ needs_no_mpi() {
 check "the example" gives 0 "mean 16.250, first row 10.375, coldest at 17 1" examples/ocean
 check "the example needs no MPI" needs_no_mpi
 
-for ranks in 1 2 3 4 7; do
+for ranks in ${RANKS:-1 2 3 4 7}; do
     if [[ -x tests/fortran/ranks ]]; then
-        check "$ranks ranks" gives 0 "*agreed on $ranks*" launch $ranks tests/fortran/ranks
+        check "$ranks ranks" gives 0 "*agreed on $ranks*" launch "$ranks" tests/fortran/ranks
     else
         skip "$ranks ranks" "no MPI with mpi_f08"
     fi
