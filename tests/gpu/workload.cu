@@ -83,7 +83,7 @@ std::shared_ptr<void> managed_bytes(size_t bytes)
 
 size_t workload_length()
 {
-    return group << (tap::current_tier() == tap::quick ? 10 : 13);
+    return group << (tap::current_tier() == tap::quick ? 9 : 13);
 }
 
 std::vector<double> ordinary_data(unsigned seed)

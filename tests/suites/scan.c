@@ -63,11 +63,13 @@ END_TEST
 START_TEST(arrays_for_many_threads)
 {
     static const pattern patterns[] = {DATA_SEESAW, DATA_UNIFORM, DATA_NEAR_TIE, DATA_HUGE};
+    /* A GPU shares out far shorter arrays, and its race checker is slow. */
+    const size_t least = on_cuda() ? by_tier(5000, THREADED_LENGTH) : THREADED_LENGTH;
     rng r = {25};
     for (size_t k = 0; k < by_tier(5, 6 * (size_t)FORMS); k++) {
         const form f = (form)(by_tier(k * 9 / 4, k < 2 * (size_t)FORMS ? FORM_FLAT : k) % FORMS);
         const test_case kind = scan_kinds[below(&r, k % 2 ? COUNT(scan_kinds) : 2)];
-        test_case c = draw_rest(kind, &r, f, THREADED_LENGTH + below(&r, by_tier(100, 60000)));
+        test_case c = draw_rest(kind, &r, f, least + below(&r, by_tier(100, 60000)));
         if (k % 2 == 0)
             c.pattern = PICK(&r, patterns);
         check_case(&c);
