@@ -34,10 +34,11 @@ typedef enum wf_space {
 /* Where some memory lives. */
 typedef struct wf_place {
     wf_space space;
-    int device;        /* -1 if unknown or none */
-    void *owner;       /* the CUDA context, or NULL */
-    ptrdiff_t mapping; /* added to a pinned address, gives the one that kernels use */
-    bool partly;       /* pinned at its first byte, but not as one block to its last */
+    int device;         /* -1 if unknown or none */
+    void *owner;        /* the CUDA context, or NULL */
+    ptrdiff_t mapping;  /* added to a pinned address, gives the one that kernels use */
+    bool partly;        /* pinned at its first byte, but not as one block to its last */
+    bool no_gpu_memory; /* CUDA is not running, so all other memory is the host's too */
 } wf_place;
 
 /* The GPU and stream that a session has selected. */

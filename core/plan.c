@@ -6,6 +6,7 @@
 #include "core/recipe.h"
 
 #include <assert.h>
+
 static wf_element element_of(wf_type real, bool is_complex, int64_t components)
 {
     const wf_type pair = real == WF_F32 ? WF_CF32 : WF_CF64;

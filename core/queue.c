@@ -67,7 +67,6 @@ static bool awaits_result(const wf_queue *q, const wf_problem *p)
         return false;
     for (size_t k = 0; k < q->deliveries; k++) {
         const wf_span home = q->ctx->deliveries[k].home;
-
         if (wf_spans_meet(initial, home) || wf_spans_meet(out, home))
             return true;
     }
@@ -193,7 +192,6 @@ wf_status wf_queue_submit(wf_queue *q, wf_job *job)
         return wf_stage(q->ctx, job);
     }
     q->must_wait |= job->must_wait;
-
     q->unsynced |= job->backend->gpu && !job->site.capturing;
     return may_hold ? hold(q, job) : wf_run(q->ctx, job->backend, p);
 }

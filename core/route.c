@@ -166,8 +166,7 @@ wf_status wf_route(wf_context *ctx, wf_job *job)
         WF_TRY(route_through_gpu(ctx, job, &s));
     if (ctx->settings.verbose)
         wf_report_backend(ctx, job->site.device);
-    /* Offsets in any other memory may still be being written, and are checked where they are read.
-     */
+    /* Offsets elsewhere may still be being written, so they are checked where they are read. */
     if (p->offsets && !job->foreign && !job->backend->gpu)
         return wf_check_offsets(p->offsets, p->offset_type, 0, p->dim[1].extent, p->length);
     return WF_OK;

@@ -14,6 +14,10 @@
 #define WF_OUT_OF_LINE static __attribute__((noinline, unused))
 #endif
 
+/* For host code that is inlined with constants for arguments, so that one body serves many types.
+ */
+#define WF_SPECIALIZED static inline __attribute__((always_inline))
+
 /* Before a loop that is seldom run or seldom long. Every kernel carries its own copy of such code,
  * and unrolling it would double the time to build them. */
 #ifdef __CUDA_ARCH__
@@ -25,6 +29,7 @@
 __extension__ typedef unsigned __int128 wf_u128;
 
 #define WF_SIGN_BIT (UINT64_C(1) << 63)
+#define WF_F32_NAN_BITS UINT32_C(0x7fc00000)
 
 enum { WF_FRACTION_BITS = 52, WF_EXPONENT_BIAS = 1023 };
 
@@ -144,7 +149,7 @@ WF_INLINE void wf_store_float(void *at, wf_type type, double x)
     if (type == WF_F64) {
         *(double *)at = x == x ? x : wf_nan();
     } else {
-        const uint32_t nan_bits = UINT32_C(0x7fc00000);
+        const uint32_t nan_bits = WF_F32_NAN_BITS;
         float narrow = (float)x;
         if (x != x)
             memcpy(&narrow, &nan_bits, sizeof narrow);

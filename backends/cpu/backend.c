@@ -48,9 +48,8 @@ static bool try_short_sum(wf_session *session, const wf_short_sum *s)
     wf_sum sum = {.fast = s->fast, .single = s->out_type == WF_F32};
     double result;
     kernels_for(session->isa)->sum(&sum, &(wf_terms){s->x, s->y, s->n, s->type, s->absolute});
-    if (s->fast && wf_is_finite(sum.ball.error))
-        sum.ball.error = 0;
-    const bool decided = !sum.nan && wf_ball_round(sum.ball, s->out_type, &result);
+    const bool decided =
+        !sum.nan && wf_ball_round(wf_ball_accepted(sum.ball, s->fast), s->out_type, &result);
     if (decided)
         wf_store_float(s->out, s->out_type, result);
     wf_fpenv_leave(&caller);

@@ -29,6 +29,14 @@ typedef struct wf_sum {
     int blocks_to_wait; /* before a shortcut is tried again */
 } wf_sum;
 
+/* Under WF_FAST any finite sum will do. */
+static inline wf_ball wf_ball_accepted(wf_ball ball, bool fast)
+{
+    if (fast && wf_is_finite(ball.error))
+        ball.error = 0;
+    return ball;
+}
+
 /* `lanes` sums of terms.n terms each. */
 typedef struct wf_lanes {
     wf_terms terms;
@@ -56,6 +64,14 @@ typedef struct wf_scan_tile {
     bool exclusive;
 } wf_scan_tile;
 
+/* A contiguous stretch of any other scan. */
+typedef struct wf_words {
+    const void *x;
+    void *out;
+    int64_t n;
+    bool exclusive;
+} wf_words;
+
 typedef struct wf_cpu_kernels {
     const char *name;
     void (*sum)(wf_sum *sum, const wf_terms *terms);
@@ -66,6 +82,8 @@ typedef struct wf_cpu_kernels {
     uint64_t (*integer)(const wf_recipe *r, const void *x, const void *y, int64_t n);
     /* Advances the prefix and returns true, or leaves it and returns false if any is undecided. */
     bool (*scan)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile);
+    /* Advances `word` (core/line.h) over the first words, and returns how many. */
+    int64_t (*scan_words)(const wf_recipe *r, const wf_words *words, uint64_t *word);
 } wf_cpu_kernels;
 
 extern const wf_cpu_kernels wf_kernels_generic, wf_kernels_avx2, wf_kernels_avx512;

@@ -22,10 +22,12 @@ cpu_kernel_sources = \
 	backends/cpu/kernels/floats.c \
 	backends/cpu/kernels/integer.c \
 	backends/cpu/kernels/lanes.c \
+	backends/cpu/kernels/order.h \
 	backends/cpu/kernels/scan.c \
 	backends/cpu/kernels/sum.c \
 	backends/cpu/kernels/table.c \
-	backends/cpu/kernels/vector.h
+	backends/cpu/kernels/vector.h \
+	backends/cpu/kernels/words.c
 
 noinst_LTLIBRARIES += backends/cpu/libgeneric.la
 libwarpfold_la_LIBADD += backends/cpu/libgeneric.la

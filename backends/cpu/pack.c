@@ -1,9 +1,7 @@
 #include "backends/cpu/pack.h"
 
-#define SPECIALIZED static inline __attribute__((always_inline))
-
-SPECIALIZED int keep_masked(uint16_t *position, const char *mask, int64_t stride, int64_t bytes,
-                            int count)
+WF_SPECIALIZED int keep_masked(uint16_t *position, const char *mask, int64_t stride, int64_t bytes,
+                               int count)
 {
     int n = 0;
     for (int i = 0; i < count; i++) {
@@ -13,8 +11,8 @@ SPECIALIZED int keep_masked(uint16_t *position, const char *mask, int64_t stride
     return n;
 }
 
-SPECIALIZED int keep_numbers(uint16_t *position, const char *array, int64_t stride, wf_type type,
-                             int count)
+WF_SPECIALIZED int keep_numbers(uint16_t *position, const char *array, int64_t stride, wf_type type,
+                                int count)
 {
     int n = 0;
     for (int k = 0; k < count; k++) {
@@ -25,8 +23,8 @@ SPECIALIZED int keep_numbers(uint16_t *position, const char *array, int64_t stri
     return n;
 }
 
-SPECIALIZED void gather_as(char *to, const char *from, int64_t stride, size_t size,
-                           const wf_pack *pack)
+WF_SPECIALIZED void gather_as(char *to, const char *from, int64_t stride, size_t size,
+                              const wf_pack *pack)
 {
     for (size_t k = 0, n = (size_t)pack->n; k < n; k++)
         memcpy(to + k * size, from + pack->position[k] * stride, size);

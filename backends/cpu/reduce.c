@@ -47,8 +47,7 @@ static inline bool emit(wf_cpu_call *call, int64_t output, wf_folded *folded)
     if (wf_is_summed(&p->recipe)) {
         if (p->partial)
             return emit_as_partial(call, output, &folded->estimate);
-        if (p->recipe.fast && wf_is_finite(folded->estimate.sum.error))
-            folded->estimate.sum.error = 0;
+        folded->estimate.sum = wf_ball_accepted(folded->estimate.sum, p->recipe.fast);
         return wf_emit_estimate(p, output, folded->estimate, p->recipe.state == WF_STATE_MOMENTS);
     }
     if (p->recipe.state == WF_STATE_EXTREME)

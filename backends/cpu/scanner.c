@@ -1,6 +1,6 @@
 #include "backends/cpu/scanner.h"
 
-#define SPECIALIZED static inline __attribute__((always_inline))
+enum { LEAST_WORTH_VECTORS = 32 }; /* words, to repay turning the carry into a vector and back */
 
 static bool is_sum(const wf_problem *p)
 {
@@ -66,7 +66,7 @@ void wf_scanner_close(wf_scanner *s, const wf_problem *p, int64_t line)
 }
 
 /* Makes x the tile's source. Returns how many elements count. */
-SPECIALIZED int gather_tile(wf_type type, wf_scan_tile *tile, int64_t stride, bool skip_nan)
+WF_SPECIALIZED int gather_tile(wf_type type, wf_scan_tile *tile, int64_t stride, bool skip_nan)
 {
     const char *x = tile->source;
     double *to = tile->x;
@@ -125,9 +125,9 @@ static void advance_sum(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
     }
 }
 
-/* Each word costs a cycle and waits for the one before; constants take the branches out of that. */
-SPECIALIZED uint64_t advance_words(wf_type type, const wf_problem *p, int64_t line, wf_range range,
-                                   uint64_t word)
+/* For strided words, and the last few of others. Constants take the branches out of the loop. */
+WF_SPECIALIZED uint64_t advance_words(wf_type type, const wf_problem *p, int64_t line,
+                                      wf_range range, uint64_t word)
 {
     wf_recipe r = p->recipe;
     r.type = type;
@@ -169,8 +169,19 @@ __attribute__((flatten)) static uint64_t advance_any_words(const wf_problem *p, 
 
 void wf_scanner_advance(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range range)
 {
-    if (is_sum(call->problem))
+    const wf_problem *p = call->problem;
+    const int64_t *step = p->dim[0].stride;
+    if (is_sum(p)) {
         advance_sum(s, call, line, range);
-    else
-        s->word = advance_any_words(call->problem, line, range, s->word);
+        return;
+    }
+    if (wf_is_dense(p) && step[WF_SLOT_OUT] == p->bytes[WF_SLOT_OUT] &&
+        range.end - range.begin >= LEAST_WORTH_VECTORS) {
+        const wf_words words = {wf_output_at(p, WF_SLOT_X, line) + range.begin * step[WF_SLOT_X],
+                                wf_output_at(p, WF_SLOT_OUT, line) +
+                                    range.begin * step[WF_SLOT_OUT],
+                                range.end - range.begin, p->exclusive};
+        range.begin += call->kernels->scan_words(&p->recipe, &words, &s->word);
+    }
+    s->word = advance_any_words(p, line, range, s->word);
 }

@@ -12,7 +12,7 @@ static wf_status locate(const void *begin, size_t bytes, wf_place *place)
 {
     (void)begin;
     (void)bytes;
-    *place = (wf_place){.space = WF_SPACE_HOST, .device = -1};
+    *place = (wf_place){.space = WF_SPACE_HOST, .device = -1, .no_gpu_memory = true};
     return WF_OK;
 }
 

@@ -10,6 +10,7 @@ typedef struct facts {
     CUcontext owner;
     CUdeviceptr mapped;
     unsigned long long id;
+    bool driver_is_down;
 } facts;
 
 /* Memory that the driver does not know has type 0, and so has all memory before CUDA starts. */
@@ -24,7 +25,7 @@ static wf_status ask(CUdeviceptr at, facts *f)
     const CUresult result =
         wf_cu.PointerGetAttributes(sizeof answers / sizeof *answers, attributes, answers, at);
     if (wf_driver_is_down(result)) {
-        f->type = 0;
+        *f = (facts){.driver_is_down = true};
         return WF_OK;
     }
     return wf_driver_check("cuPointerGetAttributes", result);
@@ -34,10 +35,11 @@ wf_status wf_cuda_locate(const void *begin, size_t bytes, wf_place *place)
 {
     const CUdeviceptr at = (CUdeviceptr)begin;
     facts first, last;
-    *place = (wf_place){.space = WF_SPACE_HOST, .device = -1};
-    if (!wf_driver_open())
+    *place = (wf_place){.space = WF_SPACE_HOST, .device = -1, .no_gpu_memory = !wf_driver_open()};
+    if (place->no_gpu_memory)
         return WF_OK;
     WF_TRY(ask(at, &first));
+    place->no_gpu_memory = first.driver_is_down;
     if (!first.type)
         return WF_OK;
     place->device = first.device;

@@ -73,7 +73,8 @@ WF_OUT_OF_LINE bool wf_wide_merge(wf_accumulator *acc, const wf_accumulator *oth
 WF_INLINE double wf_wide_non_finite(const wf_accumulator *acc)
 {
     const int64_t plus = acc->word[WF_ACC_PLUS_INFS], minus = acc->word[WF_ACC_MINUS_INFS];
-    const bool up = plus > 0 || minus<0, down = minus> 0 || plus < 0;
+    const bool up = plus > 0 || minus < 0;
+    const bool down = minus > 0 || plus < 0;
     if (acc->word[WF_ACC_NANS] || (up && down))
         return wf_nan();
     if (up || down)
@@ -96,12 +97,29 @@ WF_INLINE uint32_t wf_magnitude_digit(const wf_magnitude *m, int k)
     return k >= m->low && k < m->high ? m->digit[k] : 0;
 }
 
+/* Most limbs are zero, and the search for the others would be most of a rounding's time. */
+enum { WF_LIMBS_A_STEP = 8 };
+
+WF_INLINE bool wf_limbs_are_zero(const int64_t *limb)
+{
+    int64_t any = 0;
+    for (int k = 0; k < WF_LIMBS_A_STEP; k++)
+        any |= limb[k];
+    return !any;
+}
+
 WF_OUT_OF_LINE wf_magnitude wf_magnitude_of(const wf_accumulator *acc, uint32_t *room)
 {
     const int64_t *limb = acc->word + WF_ACC_FIRST_LIMB;
     wf_magnitude m = {room, 0, WF_ACC_LIMBS, WF_ACC_LOW_EXPONENT, false};
     WF_ROLLED
-    while (m.high > 0 && !limb[m.high - 1])
+    while (m.high >= WF_LIMBS_A_STEP && wf_limbs_are_zero(limb + m.high - WF_LIMBS_A_STEP))
+        m.high -= WF_LIMBS_A_STEP;
+    WF_ROLLED
+    while (m.low + WF_LIMBS_A_STEP <= m.high && wf_limbs_are_zero(limb + m.low))
+        m.low += WF_LIMBS_A_STEP;
+    WF_ROLLED
+    while (m.high > m.low && !limb[m.high - 1])
         m.high--;
     WF_ROLLED
     while (m.low < m.high && !limb[m.low])

@@ -1,8 +1,14 @@
-/* The extreme of a contiguous array. Vectors find each block's greatest key, as a signed integer of
- * the element's own width; only the block that wins is searched for a position. */
-#include "backends/cpu/kernels/entries.h"
+/* The extreme of a contiguous array. Vectors find each block's greatest key. For a position, they
+ * search the winning block again in pieces, and only the winning piece is read an element at a
+ * time. */
+#include "backends/cpu/kernels/order.h"
 
-enum { CHAINS = 4, STEP_BYTES = CHAINS * WF_VECTOR_BYTES, BLOCK_BYTES = 4096 };
+enum {
+    CHAINS = 4,
+    STEP_BYTES = CHAINS * WF_VECTOR_BYTES,
+    BLOCK_BYTES = 16384, /* memory idles while a block's lanes are merged */
+    PIECE_BYTES = 512
+};
 
 WF_SPECIALIZED uint64_t key_at(wf_type type, const wf_recipe *r, const char *at)
 {
@@ -12,32 +18,23 @@ WF_SPECIALIZED uint64_t key_at(wf_type type, const wf_recipe *r, const char *at)
     return wf_key_of_float(r->absolute ? fabs(x) : x, r->minimum);
 }
 
-/* Negative floats have their magnitudes inverted. This is its own inverse. */
-WF_SPECIALIZED vi64 order(wf_type type, vi64 v)
-{
-    const int width = wf_size_of(type);
-    const vi64 magnitude = v_splat_bits(width, UINT64_MAX >> (65 - 8 * width));
-    return wf_is_float(type) ? v ^ (v_greater(width, (vi64){0}, v) & magnitude) : v;
-}
-
 WF_SPECIALIZED uint64_t greatest_in_vectors(wf_type type, const wf_recipe *r, const char *x,
                                             int64_t bytes)
 {
     const int width = wf_size_of(type);
-    const uint64_t sign = UINT64_C(1) << (8 * width - 1);
-    const bool is_unsigned = !wf_is_float(type) && !wf_is_signed(type);
+    const uint64_t sign = sign_bit(type);
     const vi64 keep = v_splat_bits(width, r->absolute ? ~sign : UINT64_MAX);
-    const vi64 flip = v_splat_bits(width, (is_unsigned ? sign : 0) ^ (r->minimum ? UINT64_MAX : 0));
+    const vi64 flip = key_flip(type, r);
     vi64 best[CHAINS], nan = {0};
     WF_UNROLLED
     for (int c = 0; c < CHAINS; c++)
         best[c] = v_splat_bits(width, sign);
     for (int64_t at = 0; at < bytes; at += STEP_BYTES) {
-        v_prefetch(x + at, WF_PREFETCH_BYTES, STEP_BYTES);
+        v_read_ahead(x + at, STEP_BYTES);
         WF_UNROLLED
         for (int64_t c = 0; c < CHAINS; c++) {
             const vi64 v = v_load(x + at + c * WF_VECTOR_BYTES);
-            best[c] = v_max(width, best[c], order(type, v & keep) ^ flip);
+            best[c] = v_max(width, best[c], keys_of(type, v & keep, flip));
             if (wf_is_float(type))
                 nan |= v_is_nan(type, v);
         }
@@ -50,7 +47,7 @@ WF_SPECIALIZED uint64_t greatest_in_vectors(wf_type type, const wf_recipe *r, co
         const int64_t lane = width == 1 ? ((vi8)all)[k] : width == 4 ? ((vi32)all)[k] : all[k];
         greatest = wf_greatest(greatest, lane);
     }
-    const vi64 element = order(type, v_splat_bits(width, (uint64_t)greatest) ^ flip);
+    const vi64 element = elements_of(type, v_splat_bits(width, (uint64_t)greatest), flip);
     if (wf_is_float(type))
         return wf_key_of_float(type == WF_F32 ? ((vf32)element)[0] : ((vf64)element)[0],
                                r->minimum);
@@ -59,25 +56,39 @@ WF_SPECIALIZED uint64_t greatest_in_vectors(wf_type type, const wf_recipe *r, co
     return wf_flip_integer(widened, r);
 }
 
+/* Returns the greatest key in a range of bytes, and narrows the range to the piece that has it. */
+WF_SPECIALIZED uint64_t narrow(wf_type type, const wf_recipe *r, const char *x, wf_range *range,
+                               int64_t piece, bool last)
+{
+    const wf_range all = *range;
+    uint64_t best = 0;
+    for (int64_t at = all.begin; at < all.end; at += piece) {
+        const int64_t bytes = wf_least(all.end - at, piece);
+        const int64_t whole = bytes / STEP_BYTES * STEP_BYTES;
+        uint64_t key = whole ? greatest_in_vectors(type, r, x + at, whole) : 0;
+        for (int64_t k = whole; k < bytes; k += wf_size_of(type))
+            key = wf_combine_words(WF_COMBINE_MAX, key, key_at(type, r, x + at + k));
+        if (at == all.begin || key > best || (last && key == best)) {
+            best = key;
+            *range = (wf_range){at, at + bytes};
+        }
+    }
+    return best;
+}
+
 WF_SPECIALIZED wf_extreme find(wf_type type, const wf_recipe *r, const char *x, int64_t n,
                                bool last)
 {
     const int width = wf_size_of(type);
-    wf_range winner = {0, 0};
-    uint64_t best = 0;
-    for (int64_t at = 0; at < n * width; at += BLOCK_BYTES) {
-        const int64_t bytes = wf_least(n * width - at, BLOCK_BYTES);
-        const int64_t whole = bytes / STEP_BYTES * STEP_BYTES;
-        uint64_t key = whole ? greatest_in_vectors(type, r, x + at, whole) : 0;
-        for (int64_t k = whole; k < bytes; k += width)
-            key = wf_combine_words(WF_COMBINE_MAX, key, key_at(type, r, x + at + k));
-        if (!at || key > best || (last && key == best)) {
-            best = key;
-            winner = (wf_range){at / width, (at + bytes) / width};
-        }
-    }
-    int64_t i = last ? winner.end - 1 : winner.begin;
-    while (r->finish == WF_FINISH_INDEX && key_at(type, r, x + i * width) != best)
+    const bool wants_index = r->finish == WF_FINISH_INDEX;
+    wf_range winner = {0, n * width};
+    uint64_t best;
+    do {
+        const bool is_short = wants_index && winner.end - winner.begin <= BLOCK_BYTES;
+        best = narrow(type, r, x, &winner, is_short ? PIECE_BYTES : BLOCK_BYTES, last);
+    } while (wants_index && winner.end - winner.begin > PIECE_BYTES);
+    int64_t i = last ? winner.end / width - 1 : winner.begin / width;
+    while (wants_index && key_at(type, r, x + i * width) != best)
         i += last ? -1 : 1;
     return (wf_extreme){best, 0, i};
 }

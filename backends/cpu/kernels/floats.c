@@ -40,7 +40,7 @@ WF_SPECIALIZED wf_block_sum add_close(bool absolute, const float *x, int64_t n)
     vi64 largest = {0};
     vi64 least = {0}; /* 2^31 less the magnitude, which is negative for a zero */
     for (int64_t i = 0; i < n; i += STEP) {
-        v_prefetch(x + i, WF_PREFETCH_BYTES, STEP * sizeof *x);
+        v_read_ahead(x + i, STEP * sizeof *x);
         WF_UNROLLED
         for (int c = 0; c < CHAINS; c++) {
             const float *at = x + i + c * WF_DOUBLES;
@@ -73,7 +73,7 @@ wf_block_sum WF_KERNEL(add_float_squares)(const wf_terms *block)
     const float *x = block->x;
     vf64 sums[CHAINS] = {{0}};
     for (int64_t i = 0, n = block->n; i < n; i += STEP) {
-        v_prefetch(x + i, WF_PREFETCH_BYTES, STEP * sizeof *x);
+        v_read_ahead(x + i, STEP * sizeof *x);
         WF_UNROLLED
         for (int c = 0; c < CHAINS; c++) {
             const vf64 v = v_widen(WF_F32, x + i + c * WF_DOUBLES);

@@ -6,7 +6,8 @@ enum {
     /* Terms added between a ball's load and its store. Columns read this many rows side by side;
      * with a power-of-two stride, more would push the balls out of an 8-way cache. */
     DEPTH = 4,
-    LANES_AHEAD = 64 /* how far along its rows a column prefetches */
+    LANES_AHEAD = 64,  /* how far along its rows a column prefetches */
+    BYTES_AHEAD = 2048 /* and how far past its own a row does */
 };
 
 typedef struct vball {
@@ -57,7 +58,7 @@ typedef struct lookahead {
 WF_SPECIALIZED lookahead look_ahead(const wf_lanes *l, int64_t lane, wf_range terms)
 {
     if (l->x_across > l->x_along)
-        return (lookahead){WF_DOUBLES * l->x_across + WF_PREFETCH_BYTES, WF_DOUBLES * l->x_along};
+        return (lookahead){WF_DOUBLES * l->x_across + BYTES_AHEAD, WF_DOUBLES * l->x_along};
     if (lane + LANES_AHEAD < l->lanes || terms.end == l->terms.n)
         return (lookahead){LANES_AHEAD * l->x_across, l->x_along};
     return (lookahead){(LANES_AHEAD - l->lanes) * l->x_across + DEPTH * l->x_along, l->x_along};
@@ -73,7 +74,7 @@ WF_SPECIALIZED void add_vector(wf_type type, bool product, reach how, wf_balls *
     vball b = {(vf64)v_load(balls->high + lane), (vf64)v_load(balls->low + lane),
                (vf64)v_load(balls->error + lane)};
     for (int64_t i = terms.begin; i < terms.end; i++) {
-        v_prefetch(x, next.start + i * next.pace, 1);
+        v_prefetch(x, next.start + i * next.pace);
         const vf64 a = load(type, how, x + i * l->x_along, l->x_across, l->lanes - lane);
         const vf64 c =
             product ? load(type, how, y + i * l->y_along, l->y_across, l->lanes - lane) : a;

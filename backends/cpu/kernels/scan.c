@@ -9,8 +9,8 @@ typedef struct sweep {
 /* Memory would idle during a sweep, so element i asks for its match in the next tile. */
 WF_SPECIALIZED void prefetch_next(const wf_scan_tile *t, wf_type out_type, int64_t i)
 {
-    v_prefetch(t->source, (i + WF_SCAN_TILE) * wf_size_of(t->source_type), 1);
-    v_prefetch(t->out, (i + WF_SCAN_TILE) * wf_size_of(out_type), 1);
+    v_prefetch(t->source, (i + WF_SCAN_TILE) * wf_size_of(t->source_type));
+    v_prefetch(t->out, (i + WF_SCAN_TILE) * wf_size_of(out_type));
 }
 
 /* Stores the prefixes rounded from the low end of their balls; sets bits where the ends differ. */

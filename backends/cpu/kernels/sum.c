@@ -17,7 +17,7 @@ enum {
     /* Keeps the fine bin normal, and its step well above what underflow can take from a term. */
     LEAST_TOP = -980,
     GREATEST_TOP = 1000, /* leaves room to add up the lanes */
-    LEAST_WORTH_BINNING = 64,
+    LEAST_WORTH_BINNING = 32,
     BLOCKS_BETWEEN_TRIES = 8 /* of a shortcut that has just failed */
 };
 
@@ -51,9 +51,9 @@ WF_SPECIALIZED vf64 load_term(loader how, bool absolute, const wf_terms *t, int6
 WF_SPECIALIZED void prefetch(loader how, const wf_terms *t, int64_t i)
 {
     const int size = wf_size_of(type_of(how));
-    v_prefetch(t->x, i * size + WF_PREFETCH_BYTES, STEP * size);
+    v_read_ahead((const char *)t->x + i * size, STEP * size);
     if (how >= FLOAT_PRODUCTS)
-        v_prefetch(t->y, i * size + WF_PREFETCH_BYTES, STEP * size);
+        v_read_ahead((const char *)t->y + i * size, STEP * size);
 }
 
 /* What the bins have gained, as two doubles. */

@@ -15,4 +15,5 @@ const wf_cpu_kernels WF_KERNEL(kernels) = {
     .extreme = WF_KERNEL(find_extreme),
     .integer = WF_KERNEL(fold_integers),
     .scan = WF_KERNEL(scan_tile),
+    .scan_words = WF_KERNEL(scan_words),
 };

@@ -8,12 +8,13 @@
 #include "core/scalar.h"
 
 #if defined __AVX512F__
-#define WF_VECTOR_BYTES 64
+#define WF_LOG_VECTOR_BYTES 6
 #elif defined __AVX2__
-#define WF_VECTOR_BYTES 32
+#define WF_LOG_VECTOR_BYTES 5
 #else
-#define WF_VECTOR_BYTES 16
+#define WF_LOG_VECTOR_BYTES 4
 #endif
+#define WF_VECTOR_BYTES (1 << WF_LOG_VECTOR_BYTES)
 
 #if defined __x86_64__
 #include <immintrin.h>
@@ -21,13 +22,22 @@
 #include <arm_neon.h>
 #endif
 
-#define WF_SPECIALIZED static inline __attribute__((always_inline))
+/* SSE2 cannot compare 64-bit lanes, and does it slowly in pieces. */
+#if defined __x86_64__ && !defined __SSE4_2__
+#define WF_WIDEST_QUICK_COMPARISON 4
+#else
+#define WF_WIDEST_QUICK_COMPARISON 8
+#endif
+
 #define WF_UNROLLED _Pragma("GCC unroll 16")
 
 enum {
     WF_DOUBLES = WF_VECTOR_BYTES / 8,
     WF_LINE_BYTES = 64,
-    WF_PREFETCH_BYTES = 2048 /* hardware prefetch stops at each page's end */
+    /* Hardware prefetch stops at each page's end. L2 can wait for many more lines than L1 can, so
+     * it is asked first. */
+    WF_FAR_BYTES = 8192,
+    WF_NEAR_BYTES = 512
 };
 
 typedef double vf64 __attribute__((vector_size(WF_VECTOR_BYTES)));
@@ -37,6 +47,8 @@ typedef int64_t vi64 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef int32_t vi32 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef uint32_t vu32 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef int32_t vi32_half __attribute__((vector_size(WF_VECTOR_BYTES / 2)));
+typedef uint64_t vu64 __attribute__((vector_size(WF_VECTOR_BYTES)));
+typedef uint8_t vu8 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef int8_t vi8 __attribute__((vector_size(WF_VECTOR_BYTES)));
 
 WF_SPECIALIZED vi64 v_load(const void *at)
@@ -46,15 +58,24 @@ WF_SPECIALIZED vi64 v_load(const void *at)
     return v;
 }
 
-/* Asks for the `bytes` that lie `ahead` of an address. They need not exist. */
-WF_SPECIALIZED void v_prefetch(const void *at, int64_t ahead, int bytes)
+/* Asks for the line that lies `ahead` of an address. It need not exist. */
+WF_SPECIALIZED void v_prefetch(const void *at, int64_t ahead)
 {
-    WF_UNROLLED
-    for (int line = 0; line < bytes; line += WF_LINE_BYTES)
-        __builtin_prefetch((void *)((uintptr_t)at + (uintptr_t)(ahead + line)));
+    __builtin_prefetch((void *)((uintptr_t)at + (uintptr_t)ahead));
 }
 
-WF_SPECIALIZED void v_store(double *at, vf64 v)
+/* For a loop that reads an array from start to end, and is about to read `bytes` of it. */
+WF_SPECIALIZED void v_read_ahead(const void *at, int bytes)
+{
+    enum { FOR_READING = 0, INTO_L2 = 2 };
+    WF_UNROLLED
+    for (int line = 0; line < bytes; line += WF_LINE_BYTES) {
+        __builtin_prefetch((void *)((uintptr_t)at + WF_FAR_BYTES + line), FOR_READING, INTO_L2);
+        v_prefetch(at, WF_NEAR_BYTES + line);
+    }
+}
+
+WF_SPECIALIZED void v_store(void *at, vf64 v)
 {
     memcpy(at, &v, sizeof v);
 }
@@ -70,6 +91,13 @@ WF_SPECIALIZED vi64 v_splat_bits(int width, uint64_t x)
     if (width == 1)
         return (vi64)((vi8){0} + (int8_t)x);
     return width == 4 ? (vi64)((vi32){0} + (int32_t)x) : (vi64){0} + (int64_t)x;
+}
+
+WF_SPECIALIZED vi64 v_splat_lane(int width, vi64 v, int lane)
+{
+    return v_splat_bits(width, (uint64_t)(width == 1   ? ((vi8)v)[lane]
+                                          : width == 4 ? ((vi32)v)[lane]
+                                                       : v[lane]));
 }
 
 /* WF_DOUBLES elements, as doubles. */
@@ -154,6 +182,19 @@ WF_SPECIALIZED vi64 v_plain_multiply_add(wf_type type, vi64 a, vi64 b, vi64 c)
 #endif
 }
 
+/* Wrapping. */
+WF_SPECIALIZED vi64 v_add_words(int width, vi64 a, vi64 b)
+{
+    if (width == 1)
+        return (vi64)((vu8)a + (vu8)b);
+    return width == 4 ? (vi64)((vu32)a + (vu32)b) : (vi64)((vu64)a + (vu64)b);
+}
+
+WF_SPECIALIZED vi64 v_select(vi64 mask, vi64 if_set, vi64 if_clear)
+{
+    return (if_set & mask) | (if_clear & ~mask);
+}
+
 /* All ones where the signed lanes of a exceed those of b. */
 WF_SPECIALIZED vi64 v_greater(int width, vi64 a, vi64 b)
 {
@@ -177,8 +218,7 @@ WF_SPECIALIZED vi64 v_max(int width, vi64 a, vi64 b)
     if (width == 4)
         return (vi64)_mm256_max_epi32(l, r);
 #endif
-    const vi64 greater = v_greater(width, a, b);
-    return (a & greater) | (b & ~greater);
+    return v_select(v_greater(width, a, b), a, b);
 #endif
 }
 
@@ -211,6 +251,33 @@ WF_SPECIALIZED double v_add_lanes(vf64 v)
 #else
 #define WF_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vi64){__VA_ARGS__})
 #endif
+
+/* `words` is 1, 2 or 4, and less than WF_DOUBLES. */
+WF_SPECIALIZED vi64 v_shift_words_up(vi64 v, vi64 fill, int words)
+{
+#if WF_VECTOR_BYTES == 64
+    if (words == 4)
+        return WF_SHUFFLE(fill, v, 4, 5, 6, 7, 8, 9, 10, 11);
+    return words == 2 ? WF_SHUFFLE(fill, v, 6, 7, 8, 9, 10, 11, 12, 13)
+                      : WF_SHUFFLE(fill, v, 7, 8, 9, 10, 11, 12, 13, 14);
+#elif WF_VECTOR_BYTES == 32
+    return words == 2 ? WF_SHUFFLE(fill, v, 2, 3, 4, 5) : WF_SHUFFLE(fill, v, 3, 4, 5, 6);
+#else
+    (void)words;
+    return WF_SHUFFLE(fill, v, 1, 2);
+#endif
+}
+
+/* Moves every byte to a higher address by a power of two, and takes the first ones from `fill`. */
+WF_SPECIALIZED vi64 v_shift_up(vi64 v, vi64 fill, int bytes)
+{
+    const vu64 earlier = (vu64)v_shift_words_up(v, fill, (bytes + 7) / 8);
+    if (bytes >= 8)
+        return (vi64)earlier;
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+        return (vi64)((vu64)v >> 8 * bytes | earlier << (64 - 8 * bytes));
+    return (vi64)((vu64)v << 8 * bytes | earlier >> (64 - 8 * bytes));
+}
 
 /* Inclusive prefix sums of the lanes. */
 WF_SPECIALIZED vf64 v_prefix(vf64 v)

@@ -1,0 +1,117 @@
+/* Scans of contiguous integers and extremes. Each vector is scanned in steps that double, and then
+ * joins what came before it, so only one operation a vector waits for the last. */
+#include "backends/cpu/kernels/order.h"
+#include "core/line.h"
+
+WF_SPECIALIZED vi64 combine(int width, wf_combine how, vi64 a, vi64 b)
+{
+    switch (how) {
+    case WF_COMBINE_ADD:
+        return v_add_words(width, a, b);
+    case WF_COMBINE_AND:
+        return a & b;
+    case WF_COMBINE_OR:
+        return a | b;
+    case WF_COMBINE_XOR:
+        return a ^ b;
+    default:
+        return v_max(width, a, b);
+    }
+}
+
+WF_SPECIALIZED vi64 load_widened(wf_type type, const char *at)
+{
+    vi64 v = {0};
+    WF_UNROLLED
+    for (int64_t k = 0; k < WF_DOUBLES; k++)
+        v[k] = (int64_t)wf_load_integer(at + k * wf_size_of(type), type);
+    return v;
+}
+
+/* NaNs become `nan_key`. */
+WF_SPECIALIZED vi64 to_lanes(wf_type type, wf_combine how, vi64 v, vi64 flip, vi64 nan_key)
+{
+    const vi64 keys = how == WF_COMBINE_MAX ? keys_of(type, v, flip) : v;
+    return wf_is_float(type) ? v_select(v_is_nan(type, v), nan_key, keys) : keys;
+}
+
+WF_SPECIALIZED vi64 from_lanes(wf_type type, wf_combine how, vi64 lanes, vi64 flip)
+{
+    const vi64 v = how == WF_COMBINE_MAX ? elements_of(type, lanes, flip) : lanes;
+    const vi64 nan =
+        v_splat_bits(wf_size_of(type), type == WF_F32 ? WF_F32_NAN_BITS : wf_bits_of(wf_nan()));
+    return wf_is_float(type) ? v_select(v_is_nan(type, v), nan, v) : v;
+}
+
+/* Reads `from` and writes `type`. An integer's signedness matters there only if they differ. */
+WF_SPECIALIZED int64_t scan_as(wf_type from, wf_type type, wf_combine how, const wf_recipe *r,
+                               const wf_words *words, uint64_t *word)
+{
+    const wf_words w = *words; /* which no store can alias */
+    const int width = wf_size_of(type), lanes = WF_VECTOR_BYTES / width;
+    if (how == WF_COMBINE_MAX && width > WF_WIDEST_QUICK_COMPARISON)
+        return 0;
+    const vi64 flip = key_flip(type, r), least = v_splat_bits(width, sign_bit(type));
+    const vi64 neutral = how == WF_COMBINE_MAX ? least : v_splat_bits(8, wf_combine_identity(how));
+    const vi64 nan_key = r->skip_nan ? least : ~least;
+    _Alignas(WF_VECTOR_BYTES) char held[WF_VECTOR_BYTES] = {0};
+    wf_line_store(held, *word, r);
+    vi64 before = to_lanes(type, how, v_splat_lane(width, v_load(held), 0), flip, ~least);
+    int64_t i = 0;
+    for (; i + lanes <= w.n; i += lanes) {
+        const char *x = (const char *)w.x + i * wf_size_of(from);
+        vi64 v =
+            to_lanes(type, how, from == type ? v_load(x) : load_widened(from, x), flip, nan_key);
+        v_read_ahead(x, 1);
+        WF_UNROLLED
+        for (int step = 0; step < WF_LOG_VECTOR_BYTES; step++)
+            if (1 << step >= width)
+                v = combine(width, how, v, v_shift_up(v, neutral, 1 << step));
+        const vi64 own = w.exclusive ? v_shift_up(v, neutral, width) : v;
+        v_store((char *)w.out + i * width,
+                (vf64)from_lanes(type, how, combine(width, how, before, own), flip));
+        before = combine(width, how, before, v_splat_lane(width, v, lanes - 1));
+    }
+    v_store(held, (vf64)from_lanes(type, how, before, flip));
+    *word = wf_line_load(held, r->out_type, r);
+    return i;
+}
+
+/* Only sums widen. */
+WF_SPECIALIZED int64_t scan_integers(wf_type type, const wf_recipe *r, const wf_words *w,
+                                     uint64_t *word)
+{
+    switch (r->combine) {
+    case WF_COMBINE_ADD:
+        if (wf_size_of(r->out_type) == wf_size_of(type))
+            return scan_as(type, type, WF_COMBINE_ADD, r, w, word);
+        return type == WF_U32 && r->type == WF_I32
+                   ? scan_as(WF_I32, WF_U64, WF_COMBINE_ADD, r, w, word)
+                   : scan_as(type, WF_U64, WF_COMBINE_ADD, r, w, word);
+    case WF_COMBINE_AND:
+        return scan_as(type, type, WF_COMBINE_AND, r, w, word);
+    case WF_COMBINE_OR:
+        return scan_as(type, type, WF_COMBINE_OR, r, w, word);
+    case WF_COMBINE_XOR:
+        return scan_as(type, type, WF_COMBINE_XOR, r, w, word);
+    default:
+        return scan_as(type, type, WF_COMBINE_MAX, r, w, word);
+    }
+}
+
+int64_t WF_KERNEL(scan_words)(const wf_recipe *r, const wf_words *w, uint64_t *word)
+{
+    switch (r->type) {
+    case WF_F32:
+        return scan_as(WF_F32, WF_F32, WF_COMBINE_MAX, r, w, word);
+    case WF_F64:
+        return scan_as(WF_F64, WF_F64, WF_COMBINE_MAX, r, w, word);
+    case WF_U8:
+        return scan_integers(WF_U8, r, w, word);
+    case WF_I32:
+    case WF_U32:
+        return scan_integers(WF_U32, r, w, word);
+    default:
+        return scan_integers(WF_U64, r, w, word);
+    }
+}
