@@ -38,6 +38,20 @@
 
 /* clang-format on */
 
+enum { WF_LOAD_BYTES = 16 }; /* the widest load */
+
+/* The positions in a thread's tile of `bytes`. Even a single byte takes a whole register. */
+#define WF_TILE_ELEMENTS(bytes, position_bytes)                                                    \
+    ((bytes) / ((position_bytes) < 4 ? 4 : (position_bytes)))
+
+/* Whether an output's x and y can both be read in aligned loads of the widest kind. */
+WF_INLINE bool wf_is_vectorizable(const wf_problem *p, int64_t output)
+{
+    const uintptr_t x = (uintptr_t)wf_output_at(p, WF_SLOT_X, output);
+    const uintptr_t y = p->bytes[WF_SLOT_Y] ? (uintptr_t)wf_output_at(p, WF_SLOT_Y, output) : x;
+    return p->reduced == 1 && wf_is_dense(p) && !p->recipe.skip_nan && (x - y) % WF_LOAD_BYTES == 0;
+}
+
 /* Written by kernels, in pinned host memory. */
 typedef struct wf_notes {
     int bad_offsets[2]; /* of a call that waits, and of one that does not */
@@ -61,7 +75,7 @@ typedef struct wf_scratch {
 
     /* The rest may hold anything between calls. */
     unsigned undecided_count;
-    int64_t undecided[WF_MAX_CELLS];
+    int64_t undecided[WF_MAX_PARTIALS / 2]; /* only outputs that were split are listed */
     union {
         struct {
             int64_t long_segment[WF_MAX_CELLS]; /* the one that starts in each cell, or -1 */

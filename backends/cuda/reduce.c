@@ -8,8 +8,8 @@ enum {
     LONGEST_POLL = 30000,      /* nanoseconds */
     LEAST_SPLIT = 32,          /* elements for each thread that repay a partial in scratch memory */
     LONGEST_UNSPLIT = 1 << 20, /* keeps a warp's redoing of an undecided output short */
-
-    WAVES = 8 /* more blocks than fit at once, so that all finish together */
+    WAVES = 8,                 /* more blocks than fit at once, so that all finish together */
+    UNCUT_SHARE = 8            /* an uncut segment may overload its cell by one part in this many */
 };
 
 static wf_reader any_reader(wf_state state)
@@ -52,10 +52,7 @@ static wf_reader strided_reader_of(const wf_problem *p)
 
 static bool is_flat(const wf_problem *p)
 {
-    const uintptr_t x = (uintptr_t)p->base[WF_SLOT_X];
-    const uintptr_t y = p->bytes[WF_SLOT_Y] ? (uintptr_t)p->base[WF_SLOT_Y] : x;
-    return p->outputs == 1 && p->reduced == 1 && !p->offsets && wf_is_direct(&p->recipe) &&
-           wf_is_dense(p) && !p->recipe.skip_nan && (x - y) % 16 == 0;
+    return p->outputs == 1 && !p->offsets && wf_is_direct(&p->recipe) && wf_is_vectorizable(p, 0);
 }
 
 /* The bounded pass keeps products of floats too roughly to round to a double. Few long outputs do
@@ -72,7 +69,7 @@ static bool starts_exact(const wf_problem *p)
 static int64_t tiles_of(const wf_problem *p)
 {
     const int64_t bytes = p->bytes[WF_SLOT_X] + p->bytes[WF_SLOT_Y];
-    const int64_t tile = wf_least(wf_greatest(WF_TILE_BYTES / bytes, 1), 16) * WF_BLOCK;
+    const int64_t tile = wf_greatest(WF_TILE_ELEMENTS(WF_FLAT_TILE_BYTES, bytes), 1) * WF_BLOCK;
     return wf_divide_up(p->offsets ? p->length : p->length * p->outputs, tile);
 }
 
@@ -193,7 +190,7 @@ static wf_status run_segments(wf_cuda_lane *lane, wf_launch *l)
     l->cell_weight = wf_divide_up(weight, cells * WF_LEAST_CELL) * WF_LEAST_CELL;
     if (p->recipe.state == WF_STATE_PRODUCT)
         l->cell_weight = wf_power_above(l->cell_weight);
-    l->longest_uncut = l->cell_weight / 8;
+    l->longest_uncut = l->cell_weight / UNCUT_SHARE;
     l->cells = (int)wf_divide_up(weight, l->cell_weight);
     WF_TRY(wf_kernel_launch(lane, kernel, wf_divide_up(l->cells, WF_BLOCK_WARPS), l));
     return l->cells > 1 && p->length > l->longest_uncut ? finish_split_outputs(lane, l, l->cells)

@@ -13,18 +13,18 @@ static int64_t chained_tiles(const wf_problem *p)
     const int64_t size = p->bytes[WF_SLOT_X];
     const int64_t tiles = wf_divide_up(
         p->length * size,
-        (int64_t)(size == 4 ? WF_CHAIN_VECTORS_4 : WF_CHAIN_VECTORS_8) * 16 * WF_BLOCK);
-    const bool suits = p->recipe.state == WF_STATE_INTEGER && p->recipe.combine == WF_COMBINE_ADD &&
-                       size > 1 && p->outputs == 1 && !p->offsets && wf_is_dense(p) &&
-                       p->bytes[WF_SLOT_OUT] == size && p->dim[0].stride[WF_SLOT_OUT] == size &&
-                       ((uintptr_t)p->base[WF_SLOT_X] | (uintptr_t)p->base[WF_SLOT_OUT]) % 16 == 0;
+        (int64_t)(size == 4 ? WF_CHAIN_VECTORS_4 : WF_CHAIN_VECTORS_8) * WF_LOAD_BYTES * WF_BLOCK);
+    const bool suits =
+        p->recipe.state == WF_STATE_INTEGER && p->recipe.combine == WF_COMBINE_ADD && size > 1 &&
+        p->outputs == 1 && !p->offsets && wf_is_dense(p) && p->bytes[WF_SLOT_OUT] == size &&
+        p->dim[0].stride[WF_SLOT_OUT] == size &&
+        ((uintptr_t)p->base[WF_SLOT_X] | (uintptr_t)p->base[WF_SLOT_OUT]) % WF_LOAD_BYTES == 0;
     return suits && tiles <= WF_MAX_CHAIN_TILES ? tiles : 0;
 }
 
 static wf_status run_chained(const wf_cuda_lane *lane, wf_launch *l, wf_reader reader,
                              int64_t tiles)
 {
-
     WF_TRY(WF_CU(MemsetD8Async, (CUdeviceptr)l->scratch + offsetof(wf_scratch, u.links), 0,
                  (size_t)tiles * sizeof *l->scratch->u.links, lane->stream));
     return wf_kernel_run(lane, WF_SHAPE_chain, reader, tiles, l);

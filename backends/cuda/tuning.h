@@ -11,14 +11,18 @@ enum {
      * which WF_RESIDENT_BLOCKS keeps room for, that covers the latency of HBM. */
     WF_TILE_BYTES = 64,
     WF_RESIDENT_BLOCKS = 4,
-    WF_ROW_TILE_BYTES =
-        128, /* a warp with a row to itself pauses at each end, and makes up for it */
+    /* A warp with a row to itself pauses at each end, and makes up for it. */
+    WF_ROW_TILE_BYTES = 128,
+    /* Fewer threads with more to load reach 1% nearer to the peak, and have registers to spare. */
+    WF_FLAT_TILE_BYTES = 128,
+    WF_FLAT_RESIDENT_BLOCKS = 3,
     WF_GENERAL_RESIDENT_BLOCKS = 3, /* kernels that take any layout would spill registers at 4 */
 
     WF_MAX_CELLS = 1 << 15,
     WF_LEAST_CELL = 1 << 10, /* a lighter one would not repay the search for its start */
     WF_MAX_PARTIALS = 2 * WF_MAX_CELLS,
     WF_MAX_EXACT_BLOCKS = 1 << 10,
+    WF_TURNS_BETWEEN_FLUSHES = 32, /* of four terms each, in the exact pass */
 
     /* A scan's cell is a warp's whole share, since each costs a wide accumulator. */
     WF_MAX_SCAN_CELLS = 6 << 10,

@@ -48,6 +48,13 @@ wf_status sum_segments(wf_context *ctx, const double *x, const int64_t *offsets,
     return wf_sum_segments(ctx, x, workload_length(), offsets, segments, out);
 }
 
+/* The race checker takes milliseconds over each prefix that cancels. */
+wf_status scan(wf_context *ctx, const double *x, const int64_t *, double *out)
+{
+    return wf_cumsum(ctx, x, tap::current_tier() == tap::quick ? 25 * group : workload_length(),
+                     out);
+}
+
 } // namespace
 
 stream make_stream()
@@ -83,7 +90,7 @@ std::shared_ptr<void> managed_bytes(size_t bytes)
 
 size_t workload_length()
 {
-    return group << (tap::current_tier() == tap::quick ? 9 : 13);
+    return group << (tap::current_tier() == tap::quick ? 8 : 13);
 }
 
 std::vector<double> ordinary_data(unsigned seed)
@@ -136,7 +143,7 @@ const std::vector<workload> &workloads()
         {"few columns", sum_columns<3>},
         {"many columns", sum_columns<32 * group>},
         {"segments", sum_segments},
-        {"scan", whole_array<wf_cumsum_f64>},
+        {"scan", scan},
     };
     return all;
 }

@@ -25,7 +25,7 @@ END_TEST
 
 START_TEST(every_boundary_length)
 {
-    size_t lengths[256];
+    size_t lengths[MOST_BOUNDARY_LENGTHS];
     const size_t count = boundary_lengths(by_tier(2048, 32768), lengths);
     rng r = {22};
     for (size_t kind = 0; kind < by_tier(3, COUNT(scan_kinds)); kind++) {
@@ -53,7 +53,7 @@ START_TEST(prefixes_that_keep_cancelling)
     rng r = {24};
     for (size_t k = 0; k < by_tier(FORMS, 30 * (size_t)FORMS); k++) {
         const form f = k % 2 ? FORM_FLAT : (form)(k / 2 % FORMS);
-        test_case c = draw_rest(scan_kinds[!one_in(&r, 3)], &r, f, below(&r, 4000));
+        test_case c = draw_rest(scan_kinds[!one_in(&r, 3)], &r, f, below(&r, by_tier(2500, 4000)));
         c.pattern = DATA_SEESAW;
         check_case(&c);
     }

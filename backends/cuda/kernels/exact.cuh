@@ -62,8 +62,9 @@ WF_DEVICE int64_t read_exactly(block_accumulator *wide, const wf_launch &l, int6
         sum[k].wide = &wide[k];
     }
     if constexpr (Terms::has_vectors)
-        if (is_vectorizable(l.problem, output))
-            count = Terms::read_vectors(sum, l.problem, output, range, team, teams);
+        if (wf_is_vectorizable(&l.problem, output))
+            count = Terms::template read_vectors<WF_TILE_BYTES>(sum, l.problem, output, range, team,
+                                                                teams);
     if (count < 0) /* rows may be short, so each warp is a team */
         count = Terms::read(sum, l, output, range,
                             share{lane_index(), warp_size, team * WF_BLOCK_WARPS + warp_index(),

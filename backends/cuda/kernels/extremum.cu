@@ -84,11 +84,20 @@ struct key_sink {
             ties_lose = false;
         }
         const key greatest = min(max(max(keys[0], keys[1]), max(keys[2], keys[3])), ceiling);
+        const int64_t step = p.dim[0].stride[WF_SLOT_INDEX];
         if (p.recipe.finish != WF_FINISH_INDEX) {
             best = max(best, greatest);
             index = q.keep ? 0 : index;
-        } else if (greatest > best || (greatest == best && !ties_lose && q.keep)) {
-            const int64_t step = p.dim[0].stride[WF_SLOT_INDEX];
+        } else if (ties_lose) {
+            if (greatest <= best)
+                return;
+            const int k = keys[0] >= greatest   ? 0
+                          : keys[1] >= greatest ? 1
+                          : keys[2] >= greatest ? 2
+                                                : 3;
+            index = row_index + position(k) * step;
+            best = greatest;
+        } else if (greatest >= best && q.keep) {
             const unsigned winners =
                 q.keep & ((keys[0] >= greatest) | (keys[1] >= greatest) << 1 |
                           (keys[2] >= greatest) << 2 | (keys[3] >= greatest) << 3);

@@ -137,12 +137,13 @@ WF_DEVICE void assume_shared([[maybe_unused]] const void *at)
 #endif
 }
 
-/* The exact pass. Terms stay in registers while that is exact, and otherwise go, with what the
- * registers held, to `Wide`: a fixed-point accumulator in shared memory. */
+/* The exact pass. Terms stay in registers while that is exact, and otherwise go to `Wide`: a
+ * fixed-point accumulator in shared memory. */
 template <typename Wide>
 struct exact_sum {
     Wide *wide;
     interval terms = {0, 0, 0}, residuals = {0, 0, 0};
+    unsigned turn = 0;
 
     WF_DEVICE void flush()
     {
@@ -155,15 +156,16 @@ struct exact_sum {
     {
         interval next = terms;
         next.add_values(x);
-        if (next.is_exact()) {
+        turn++;
+        if (__builtin_expect(next.is_exact(), true)) {
             terms = next;
             return;
         }
-        flush(terms);
-        T left[4] = {x[0], x[1], x[2], x[3]};
-#pragma unroll 1
-        for (int k = 0; k < 4; k++, pass_along(left))
-            wide->add(left[0]);
+        if (is_time_to_flush())
+            flush(terms);
+#pragma unroll
+        for (const T term : x)
+            wide->add(term);
     }
 
     WF_DEVICE void add_products(const float (&x)[4], const float (&y)[4])
@@ -184,12 +186,14 @@ struct exact_sum {
             next.add(product);
             next_residuals.add(residual);
         }
-        if (split && next.is_exact() && next_residuals.is_exact()) {
+        turn++;
+        if (__builtin_expect(split && next.is_exact() && next_residuals.is_exact(), true)) {
             terms = next;
             residuals = next_residuals;
             return;
         }
-        flush();
+        if (is_time_to_flush())
+            flush();
         double x_left[N], y_left[N];
         memcpy(x_left, x, sizeof x_left);
         memcpy(y_left, y, sizeof y_left);
@@ -204,10 +208,17 @@ struct exact_sum {
     }
 
 private:
-    /* The loops pass their terms along instead of unrolling, which keeps the code small and the
-     * terms in registers. */
-    template <typename T, int N>
-    static WF_DEVICE void pass_along(T (&x)[N])
+    /* What the registers hold may be why terms do not fit. But a flush by one lane holds up its
+     * whole warp, so lanes flush seldom, and in the same turns. */
+    WF_DEVICE bool is_time_to_flush() const
+    {
+        return turn % WF_TURNS_BETWEEN_FLUSHES == 0;
+    }
+
+    /* Adding a product takes too much code to unroll. This keeps a rolled loop's terms in
+     * registers. */
+    template <int N>
+    static WF_DEVICE void pass_along(double (&x)[N])
     {
 #pragma unroll
         for (int k = 1; k < N; k++)

@@ -33,7 +33,7 @@ struct sink_reader {
     static WF_DEVICE auto read_vectors(const wf_problem &p, int team, int teams)
     {
         Sink sink(p);
-        walk_vectors(sink, p, 0, wf_range{0, p.length}, team, teams);
+        walk_vectors<WF_FLAT_TILE_BYTES>(sink, p, 0, wf_range{0, p.length}, team, teams);
         return sink.partial();
     }
 };
@@ -73,7 +73,7 @@ WF_DEVICE auto gather(const wf_launch &l, int count, int thread, int threads, Sl
         return wf_tree_root(&tree);
     } else {
         partial x = State::identity(l.problem.recipe);
-#pragma unroll 2
+#pragma unroll 4
         for (int k = thread; k < count; k += threads)
             x = State::merge(l.problem.recipe, x, load_partial<partial>(l, slot_of(k)));
         return x;
@@ -122,6 +122,9 @@ WF_DEVICE void emit_or_redo(const wf_launch &l, bool holds, int64_t output,
 template <typename State>
 WF_DEVICE void emit_or_list(const wf_launch &l, int64_t output, const typename State::partial &x)
 {
+    if constexpr (State::may_be_undecided)
+        if (State::emit_if_plain(l.problem, output, x))
+            return;
     if (State::emit(l.problem, output, x))
         return;
     l.scratch->undecided[atomicAdd(&l.scratch->undecided_count, 1u)] = output;

@@ -21,7 +21,7 @@
     WF_KERNEL(axes_##name, WF_GENERAL_RESIDENT_BLOCKS, wf::reduce_axes<__VA_ARGS__>)               \
     WF_KERNEL(segments_##name, WF_GENERAL_RESIDENT_BLOCKS, wf::reduce_segments<__VA_ARGS__>)
 #define WF_TYPED_KERNELS(name, ...)                                                                \
-    WF_KERNEL(flat_##name, WF_RESIDENT_BLOCKS, wf::reduce_flat<__VA_ARGS__>)                       \
+    WF_KERNEL(flat_##name, WF_FLAT_RESIDENT_BLOCKS, wf::reduce_flat<__VA_ARGS__>)                  \
     WF_STRIDED_KERNELS(name, __VA_ARGS__)
 #define WF_ANY_KERNELS(name, ...)                                                                  \
     WF_KERNEL(combine_##name, 1, wf::combine<__VA_ARGS__::state>)                                  \

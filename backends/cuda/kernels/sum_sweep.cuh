@@ -115,8 +115,7 @@ struct attempt {
     bool decided, dusty;
 };
 
-/* `largest` is
- * the greatest high word of the magnitudes that this lane loaded. */
+/* `largest` is the greatest high word of the magnitudes that this lane loaded. */
 template <typename T>
 WF_DEVICE attempt scan_on_grids(const wf_problem &p, int largest, wf_ball near)
 {

@@ -68,12 +68,12 @@ struct typed_terms {
         return walk_strides<Matrix, Bytes>(sink, l, output, range, s);
     }
 
-    template <typename Sum>
+    template <int TileBytes, typename Sum>
     static WF_DEVICE int64_t read_vectors(Sum *sum, const wf_problem &p, int64_t output,
                                           wf_range range, int team, int teams)
     {
         term_sink<T, Kind, Sum> sink{p.recipe, sum};
-        walk_vectors(sink, p, output, range, team, teams);
+        walk_vectors<TileBytes>(sink, p, output, range, team, teams);
         return team == 0 && threadIdx.x == 0 ? range.end - range.begin : 0;
     }
 };
@@ -194,7 +194,8 @@ struct sum_reader {
     static WF_DEVICE partial read_vectors(const wf_problem &p, int team, int teams)
     {
         bounded_sum sum[Terms::sums];
-        return partial_of(sum, Terms::read_vectors(sum, p, 0, wf_range{0, p.length}, team, teams));
+        return partial_of(sum, Terms::template read_vectors<WF_FLAT_TILE_BYTES>(
+                                   sum, p, 0, wf_range{0, p.length}, team, teams));
     }
 
     static WF_DEVICE partial partial_of(const bounded_sum *sum, int64_t count)

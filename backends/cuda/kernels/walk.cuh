@@ -31,9 +31,7 @@ struct quad {
 
 template <typename Bits, int Operands, int Bytes = WF_TILE_BYTES>
 struct tile {
-    static constexpr int widest = Bytes / 4; /* a byte takes a whole register */
-    static constexpr int fitting = Bytes / (Operands * (int)sizeof(Bits));
-    static constexpr int size = fitting < widest ? fitting : widest;
+    static constexpr int size = WF_TILE_ELEMENTS(Bytes, Operands *(int)sizeof(Bits));
     Bits x[size], y[Operands > 1 ? size : 1];
     unsigned keep;
 
@@ -84,21 +82,13 @@ WF_DEVICE Bits load(const char *at)
     return __ldg(reinterpret_cast<const Bits *>(at));
 }
 
-/* Whether x and y can both be read as aligned vectors. */
-WF_DEVICE bool is_vectorizable(const wf_problem &p, int64_t output)
-{
-    const uintptr_t x = (uintptr_t)wf_output_at(&p, WF_SLOT_X, output);
-    const uintptr_t y = p.bytes[WF_SLOT_Y] ? (uintptr_t)wf_output_at(&p, WF_SLOT_Y, output) : x;
-    return p.reduced == 1 && wf_is_dense(&p) && !p.recipe.skip_nan && (x - y) % sizeof(uint4) == 0;
-}
-
-/* A grid-stride loop of 16-byte loads, for whole blocks. */
-template <typename Sink>
+/* A grid-stride loop of 16-byte loads, for whole blocks and an output that wf_is_vectorizable. */
+template <int Bytes, typename Sink>
 WF_DEVICE void walk_vectors(Sink &sink, const wf_problem &p, int64_t output, wf_range range,
                             int team, int teams)
 {
     using bits = typename Sink::bits;
-    using tile_type = tile<bits, Sink::operands>;
+    using tile_type = tile<bits, Sink::operands, Bytes>;
     constexpr int width = sizeof(uint4) / sizeof(bits), loads = tile_type::size / width;
     constexpr int64_t tile_vectors = (int64_t)loads * WF_BLOCK;
     const bits *x = (const bits *)wf_output_at(&p, WF_SLOT_X, output);
@@ -115,7 +105,7 @@ WF_DEVICE void walk_vectors(Sink &sink, const wf_problem &p, int64_t output, wf_
     for (int64_t v = team * tile_vectors + threadIdx.x; v < vectors; v += teams * tile_vectors) {
         const int inside = (int)wf_least((vectors - v + WF_BLOCK - 1) / WF_BLOCK, loads);
         tile_type t;
-        t.keep = (1u << inside * width) - 1;
+        t.keep = (unsigned)((UINT64_C(1) << inside * width) - 1);
 #pragma unroll
         for (int k = 0; k < loads; k++) {
             const uint4 none = {0, 0, 0, 0};
@@ -158,15 +148,27 @@ WF_DEVICE void for_each_row(const wf_launch &l, wf_range range, share s, Visit v
         visit(row, range, s.team, s.teams);
 }
 
-/* Loads the first `inside` items, `step` bytes apart. The others stay zero. */
-template <typename Bits, int Size>
+/* wf_row_offset, but quick for the rows of a three-dimensional field. */
+WF_DEVICE int64_t row_offset(const wf_launch &l, int slot, int64_t row)
+{
+    const wf_dim *dim = l.problem.dim;
+    if (l.problem.reduced != 3 || l.rows > UINT32_MAX)
+        return wf_row_offset(&l.problem, slot, row);
+    const unsigned extent = (unsigned)dim[1].extent, plane = (unsigned)row / extent;
+    return ((unsigned)row - plane * extent) * dim[1].stride[slot] + plane * dim[2].stride[slot];
+}
+
+/* Loads the first `inside` items, `step` bytes apart. The others stay zero. `Once` asks the caches
+ * not to keep what a warp reads whole. */
+template <bool Once, typename Bits, int Size>
 WF_DEVICE void load_items(Bits (&item)[Size], const char *at, int64_t step, int inside)
 {
     constexpr int dense_step = warp_size * sizeof(Bits);
     if (inside == Size && step == dense_step) { /* constant offsets save most of the instructions */
 #pragma unroll
         for (int k = 0; k < Size; k++)
-            item[k] = load<Bits>(at + k * dense_step);
+            item[k] = Once ? __ldcs((const Bits *)(at + k * dense_step))
+                           : load<Bits>(at + k * dense_step);
         return;
     }
 #pragma unroll
@@ -184,7 +186,7 @@ template <typename Mask, typename Tile>
 WF_DEVICE void apply_mask(Tile &t, const char *mask, int64_t step, int inside)
 {
     Mask keeps[Tile::size] = {};
-    load_items(keeps, mask, step, inside);
+    load_items<false>(keeps, mask, step, inside);
 #pragma unroll
     for (int k = 0; k < Tile::size; k++)
         if (!keeps[k])
@@ -221,7 +223,7 @@ WF_DEVICE int64_t walk_strides(Sink &sink, const wf_launch &l, int64_t output, w
     const auto walk_row = [&](int64_t row, wf_range range, int team, int teams) {
         const auto offset = [&](int slot) {
             return Matrix ? output * p.dim[1].stride[slot]
-                          : wf_output_offset(&p, slot, output) + wf_row_offset(&p, slot, row);
+                          : wf_output_offset(&p, slot, output) + row_offset(l, slot, row);
         };
         const auto start = [&](int slot) { return p.base[slot] + offset(slot); };
         const char *x = start(WF_SLOT_X), *y = Sink::operands > 1 ? start(WF_SLOT_Y) : x;
@@ -234,9 +236,10 @@ WF_DEVICE int64_t walk_strides(Sink &sink, const wf_launch &l, int64_t output, w
             const int inside = ((int)wf_least(range.end - i, span) + s.lanes - 1) >> shift;
             tile_type t = {};
             t.keep = ~0u >> (32 - inside);
-            load_items(t.x, x + i * stride[WF_SLOT_X], stride[WF_SLOT_X] * s.lanes, inside);
+            load_items<Matrix>(t.x, x + i * stride[WF_SLOT_X], stride[WF_SLOT_X] * s.lanes, inside);
             if constexpr (Sink::operands > 1)
-                load_items(t.y, y + i * stride[WF_SLOT_Y], stride[WF_SLOT_Y] * s.lanes, inside);
+                load_items<false>(t.y, y + i * stride[WF_SLOT_Y], stride[WF_SLOT_Y] * s.lanes,
+                                  inside);
             if constexpr (!Matrix)
                 filter(t, p, mask + i * stride[WF_SLOT_MASK], s.lanes, inside);
             count += Matrix ? inside : __popc(t.keep);
