@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 
-enum { ALIGNMENT = 16 }; /* that of the GPU's widest load */
-
 size_t wf_box_bytes(const wf_problem *p, int slot)
 {
-    return (size_t)wf_divide_up(wf_span_of(p, slot).packed_bytes, ALIGNMENT) * ALIGNMENT;
+    return wf_box_room(wf_span_of(p, slot).packed_bytes);
 }
 
 /* The dimension, not yet in `done`, along which the slot moves least; or -1. */

@@ -16,7 +16,15 @@ typedef struct wf_box {
     wf_box_dim dim[WF_MAX_DIMS];
 } wf_box;
 
-/* The room that the slot needs in a buffer, rounded up to keep the next one aligned. */
+enum { WF_BOX_ALIGNMENT = 16 }; /* that of the GPU's widest load */
+
+/* Rounds a size up to keep what follows it in a buffer aligned. */
+static inline size_t wf_box_room(int64_t bytes)
+{
+    return (size_t)wf_divide_up(bytes, WF_BOX_ALIGNMENT) * WF_BOX_ALIGNMENT;
+}
+
+/* The room that the slot needs. */
 size_t wf_box_bytes(const wf_problem *p, int slot);
 
 /* Remembers where a slot that has elements lies, and points it at `packed` instead. The buffer

@@ -10,10 +10,10 @@ wf_status wf_check_size(const char *name, const void *sized, size_t ours);
 /* Likewise, and any fields beyond ours are zero. */
 wf_status wf_check_description(const void *desc, size_t ours);
 
-/* The entries of a batch are as far apart as the caller's release made them. */
-static inline const wf_reduce_desc *wf_batch_entry(const wf_reduce_desc *descs, size_t k)
+/* The entries of a batch are as far apart as the first one's size field says. */
+static inline const void *wf_batch_entry(const void *first, size_t k)
 {
-    return (const wf_reduce_desc *)((const char *)descs + k * descs->size);
+    return (const char *)first + k * *(const size_t *)first;
 }
 
 /* An accumulator in host memory is there, and within its headroom. */
@@ -30,8 +30,7 @@ const char *wf_array_name(const wf_problem *p, int array);
 /* Refuses outputs that are known to overlap themselves or another array. */
 wf_status wf_check_overlap(const wf_job *job);
 
-/* Checks offsets[0] to offsets[count], in host memory, of which the first has the number `first`.
- */
+/* Checks offsets[0] to offsets[count], in host memory, numbering them from `first`. */
 wf_status wf_check_offsets(const void *offsets, wf_type type, int64_t first, int64_t count,
                            int64_t extent);
 

@@ -28,8 +28,7 @@ wf_status wf_frame_open(wf_job *job, wf_frame *f, const wf_view *x, unsigned red
 /* Checks a view against the axes and the element, and puts it in a slot. */
 wf_status wf_frame_bind(wf_job *job, int slot, const wf_view *v, const wf_axes *axes, wf_element e);
 
-/* Numbers positions in row-major order over the reduced axes, of the global array if any.
- */
+/* Numbers positions in row-major order over the reduced axes, of the global array if any. */
 wf_status wf_frame_number(wf_problem *p, const wf_frame *f, unsigned reduced,
                           const wf_origin *origin);
 

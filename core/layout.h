@@ -22,12 +22,14 @@ static inline wf_span wf_span_of_initial(const wf_problem *p)
     return (wf_span){(char *)p->initial_at, bytes, bytes};
 }
 
+/* The least span that covers both. */
 static inline wf_span wf_span_around(wf_span a, wf_span b)
 {
-    const wf_span low = (uintptr_t)a.begin <= (uintptr_t)b.begin ? a : b,
-                  high = low.begin == a.begin ? b : a;
-    const int64_t gap = (int64_t)((uintptr_t)high.begin - (uintptr_t)low.begin);
-    return (wf_span){low.begin, wf_greatest(low.bytes, gap + high.bytes), 0};
+    if (!a.bytes || !b.bytes)
+        return a.bytes ? a : b;
+    const int64_t gap = (int64_t)((uintptr_t)b.begin - (uintptr_t)a.begin);
+    const int64_t bytes = wf_greatest(a.bytes, gap + b.bytes) - wf_least(gap, 0);
+    return (wf_span){gap < 0 ? b.begin : a.begin, bytes, bytes};
 }
 
 static inline bool wf_spans_meet(wf_span a, wf_span b)

@@ -121,8 +121,7 @@ WF_INLINE void wf_line_close_word(const wf_problem *p, int64_t line, uint64_t wo
         wf_line_store(wf_output_at(p, WF_SLOT_TOTAL, line), word, &p->recipe);
 }
 
-/* Scans a stretch of words in one thread. `r` is the problem's, with what is known made constant.
- */
+/* Scans a stretch of words in one thread. `r` is the problem's, with constants where known. */
 WF_INLINE uint64_t wf_line_scan_words(const wf_problem *p, wf_recipe r, int64_t line,
                                       wf_range range, uint64_t word)
 {

@@ -29,8 +29,8 @@ libwarpfold_la_SOURCES += \
 	core/line.h \
 	core/memory.c \
 	core/partial.h \
-	core/partials.c \
-	core/partials.h \
+	core/partial_array.c \
+	core/partial_array.h \
 	core/plan.c \
 	core/problem.h \
 	core/queue.c \
@@ -46,6 +46,7 @@ libwarpfold_la_SOURCES += \
 	core/share.c \
 	core/share.h \
 	core/share_payload.c \
+	core/share_reduce.c \
 	core/share_results.c \
 	core/share_scan.c \
 	core/share_ticket.h \

@@ -31,7 +31,7 @@ __extension__ typedef unsigned __int128 wf_u128;
 #define WF_SIGN_BIT (UINT64_C(1) << 63)
 #define WF_F32_NAN_BITS UINT32_C(0x7fc00000)
 
-enum { WF_FRACTION_BITS = 52, WF_EXPONENT_BIAS = 1023 };
+enum { WF_FRACTION_BITS = 52, WF_F32_FRACTION_BITS = 23, WF_EXPONENT_BIAS = 1023 };
 
 WF_INLINE int64_t wf_least(int64_t a, int64_t b)
 {

@@ -1,7 +1,7 @@
-/* Beginning a share: the size of its payload, and the local reductions that fill it. */
+/* What every share begins with: the size of its payload, and the local reductions that fill it. */
 #include "core/check.h"
 #include "core/partial.h"
-#include "core/partials.h"
+#include "core/partial_array.h"
 #include "core/queue.h"
 #include "core/recipe.h"
 #include "core/share_ticket.h"
@@ -121,17 +121,11 @@ void wf_share_record(wf_share *share, wf_status status)
         memcpy(share->message, wf_last_error(), sizeof share->message);
 }
 
-static wf_status in_entry(const wf_share *share, size_t k, wf_status status)
+wf_status wf_share_blame(const wf_share *share, size_t k, wf_status status)
 {
     if (status == WF_OK || share->count == 1)
         return status;
     return WF_FAIL(status, "entry %zu of the batch: %s", k, wf_last_error());
-}
-
-/* Entries are as far apart as the first one's size says, which the caller has checked. */
-static const void *entry_of(const void *first, size_t k)
-{
-    return (const char *)first + k * *(const size_t *)first;
 }
 
 static wf_status read_origin(const wf_reduce_desc *desc, const wf_mpi_origin *origins, size_t k,
@@ -141,7 +135,7 @@ static wf_status read_origin(const wf_reduce_desc *desc, const wf_mpi_origin *or
         return WF_FAIL(WF_ERROR_ARGUMENT, "%s needs the origin of x in the global array",
                        wf_op_name(desc->op));
     WF_TRY(wf_check_size("the origin", origins, sizeof *origins));
-    const wf_mpi_origin *origin = entry_of(origins, k);
+    const wf_mpi_origin *origin = wf_batch_entry(origins, k);
     if (origin->size != origins->size)
         return WF_FAIL(WF_ERROR_ARGUMENT, "its origin's size field differs from that of the first");
     WF_TRY(wf_check_description(origin, sizeof *origin));
@@ -186,7 +180,7 @@ wf_status wf_share_fill(wf_share *share, wf_context *ctx, const wf_reduce_desc *
         return WF_FAIL(WF_ERROR_MEMORY, "out of host memory for the exact state of each result");
     wf_queue_open(&q, ctx, share->count > 1 ? &held : NULL);
     for (size_t k = 0; k < share->count && status == WF_OK; k++)
-        status = in_entry(share, k, submit(share, &q, descs, origins, k));
+        status = wf_share_blame(share, k, submit(share, &q, descs, origins, k));
     WF_TRY(wf_queue_close(&q, status));
 
     for (const wf_ticket *t = share->tickets; t < share->tickets + share->count; t++) {
@@ -195,115 +189,4 @@ wf_status wf_share_fill(wf_share *share, wf_context *ctx, const wf_reduce_desc *
             wf_payload_pack(share, t, output, share->partials + t->partial_at + output * bytes);
     }
     return WF_OK;
-}
-
-static wf_status measure_entry(wf_share *share, wf_ticket *t, const wf_reduce_desc *desc)
-{
-    const wf_reduce_desc matching = {
-        .op = desc->op, .map = desc->map, .x.type = desc->x.type, .out.type = desc->out.type};
-    WF_TRY(wf_recipe_of_reduction(&t->recipe, &matching, 0));
-    if (t->recipe.state == WF_STATE_PRODUCT)
-        return WF_FAIL(WF_ERROR_UNSUPPORTED,
-                       "a floating-point product cannot span ranks: its result would depend on "
-                       "how the data is divided");
-    t->recipe.ddof = desc->ddof > INT64_MAX ? INT64_MAX : (int64_t)desc->ddof;
-    return wf_share_measure(share, t, desc);
-}
-
-static wf_status measure_batch(wf_share *share, const wf_reduce_desc *descs)
-{
-    if (share->count)
-        WF_TRY(wf_check_size("the description", descs, sizeof *descs));
-    for (size_t k = 0; k < share->count; k++)
-        WF_TRY(
-            in_entry(share, k, measure_entry(share, &share->tickets[k], wf_batch_entry(descs, k))));
-    return WF_OK;
-}
-
-/* wf_reduce_batch would chain such entries. Here all initial values are read before any result is
- * known, which would silently lose the earlier one. Strided outputs may interleave, so they
- * pass. `hull` covers the earlier outputs, and spares a long batch the search. */
-static wf_status refuse_chain(const wf_share *share, const wf_ticket *t, const void *initial,
-                              wf_span hull)
-{
-    const wf_span read = initial == t->out ? t->span : (wf_span){(char *)initial, 1, 1};
-    if (!wf_spans_meet(read, hull))
-        return WF_OK;
-    for (const wf_ticket *earlier = share->tickets; earlier < t; earlier++) {
-        const wf_span written = earlier->span;
-        if (wf_spans_meet(read, written) &&
-            (read.begin == written.begin ||
-             (read.bytes == read.packed_bytes && written.bytes == written.packed_bytes)))
-            return WF_FAIL(WF_ERROR_UNSUPPORTED,
-                           "its initial value is the result of entry %td, which is not known until "
-                           "the collective ends",
-                           earlier - share->tickets);
-    }
-    return WF_OK;
-}
-
-static wf_span hull_of(wf_span a, wf_span b)
-{
-    if (!a.bytes || !b.bytes)
-        return a.bytes ? a : b;
-    const int64_t gap = (int64_t)((uintptr_t)b.begin - (uintptr_t)a.begin);
-    const int64_t bytes = wf_greatest(a.bytes, gap + b.bytes) - wf_least(gap, 0);
-    return (wf_span){gap < 0 ? b.begin : a.begin, bytes, bytes};
-}
-
-static wf_status prepare_entry(wf_share *share, wf_context *ctx, const wf_reduce_desc *descs,
-                               size_t k, wf_span *hull)
-{
-    const wf_reduce_desc *desc = wf_batch_entry(descs, k);
-    wf_ticket *t = &share->tickets[k];
-    wf_job job;
-    if (desc->size != descs->size)
-        return WF_FAIL(WF_ERROR_ARGUMENT, "its size field differs from that of the first");
-    WF_TRY(wf_plan_reduction(&job, desc, ctx->flags));
-    WF_TRY(wf_share_aim(ctx, t, &desc->out));
-    if (desc->initial && !share->member.rank)
-        WF_TRY(refuse_chain(share, t, desc->initial, *hull));
-    *hull = hull_of(*hull, t->span);
-    return wf_share_read_initial(share, ctx, t, desc->initial);
-}
-
-static wf_status reduce_locally(wf_share *share, const wf_reduce_desc *descs,
-                                const wf_mpi_origin *origins)
-{
-    wf_context *ctx = share->ctx;
-    wf_span hull = {0};
-    WF_TRY(wf_context_open(&ctx));
-    for (size_t k = 0; k < share->count; k++)
-        WF_TRY(in_entry(share, k, prepare_entry(share, ctx, descs, k, &hull)));
-    return wf_share_fill(share, ctx, descs, origins);
-}
-
-wf_status wf_private_share_reduce(wf_context *ctx, const wf_reduce_desc *descs,
-                                  const wf_mpi_origin *origins, size_t count, wf_membership member,
-                                  wf_share **out)
-{
-    wf_share *share;
-    WF_TRY(wf_share_create(ctx, count, member, &share));
-    wf_status status = measure_batch(share, descs);
-    if (status == WF_OK)
-        status = wf_share_allocate(share, false);
-    if (status != WF_OK) {
-        wf_private_share_free(share);
-        return status;
-    }
-    wf_share_record(share, reduce_locally(share, descs, origins));
-    free(share->partials);
-    share->partials = NULL;
-    *out = share;
-    return WF_OK;
-}
-
-wf_status wf_private_share_length(const wf_reduce_desc *descs, size_t count, int64_t *length)
-{
-    wf_share *share;
-    WF_TRY(wf_share_create(NULL, count, (wf_membership){0, 1}, &share));
-    const wf_status status = measure_batch(share, descs);
-    *length = share->length;
-    wf_private_share_free(share);
-    return status;
 }

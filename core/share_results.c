@@ -1,6 +1,6 @@
 /* A share's outputs: reading initial values from them, and rounding and writing results. */
 #include "core/box.h"
-#include "core/partials.h"
+#include "core/partial_array.h"
 #include "core/share_ticket.h"
 
 /* A problem with no inputs, whose outputs are the ticket's, in row-major order. */

@@ -2,7 +2,7 @@
  * merge of the pieces before it. The merge of all pieces gives the totals. */
 #include "core/check.h"
 #include "core/partial.h"
-#include "core/partials.h"
+#include "core/partial_array.h"
 #include "core/recipe.h"
 #include "core/share_ticket.h"
 

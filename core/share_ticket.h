@@ -59,6 +59,9 @@ wf_status wf_share_allocate(wf_share *share, bool is_scan);
 wf_status wf_share_fill(wf_share *share, wf_context *ctx, const wf_reduce_desc *descs,
                         const wf_mpi_origin *origins);
 
+/* Returns `status`. If that is a failure in a batch, its message gains the entry's number. */
+wf_status wf_share_blame(const wf_share *share, size_t k, wf_status status);
+
 /* Keeps the outcome of the local work, to be reported after the merge. */
 void wf_share_record(wf_share *share, wf_status status);
 

@@ -7,9 +7,11 @@
 #include "core/box.h"
 #include "core/check.h"
 #include "core/partial.h"
-#include "core/partials.h"
+#include "core/partial_array.h"
 
 #include <stdlib.h>
+
+enum { RESERVED_SHARE = 4 }; /* states, and offsets, each take at most one part in this many */
 
 typedef struct stager {
     wf_context *ctx;
@@ -141,7 +143,7 @@ static wf_status stage_long_outputs(const stager *outer, const wf_problem *whole
     stager s = *outer;
     wf_problem p = *whole;
     char *state = s.window + s.reserved;
-    s.reserved += (size_t)wf_divide_up(p.outputs * bytes, 16) * 16;
+    s.reserved += wf_box_room(p.outputs * bytes);
     s.done = 0;
     s.whole = p.length;
     s.write_total = p.write_total;
@@ -236,16 +238,18 @@ static wf_status stage_segments(stager *s, const wf_problem *p)
 /* Sizes the window: the setting, but enough for one position of one group, and no more than all. */
 static void measure(stager *s, const wf_problem *p)
 {
-    const size_t staging = s->ctx->settings.staging, slack = 16 * WF_ARRAYS;
+    const size_t staging = s->ctx->settings.staging, slack = (size_t)WF_BOX_ALIGNMENT * WF_ARRAYS;
     size_t position = 0, all = 0;
     WF_EACH_SLOT (slot, s->foreign) {
         position += (size_t)p->bytes[slot];
         all += wf_box_bytes(p, slot);
     }
     const size_t output = state_bytes(p) + position;
-    s->group = wf_greatest((int64_t)(staging / 4 / output), 1);
+    s->group = wf_greatest((int64_t)(staging / RESERVED_SHARE / output), 1);
     if (p->offsets)
-        s->reserved = (size_t)wf_least((int64_t)staging / 64, p->dim[1].extent + 1) * 16;
+        s->reserved = wf_box_room(
+            wf_least((int64_t)(staging / RESERVED_SHARE / sizeof(int64_t)), p->dim[1].extent + 1) *
+            (int64_t)sizeof(int64_t));
     s->bytes = (size_t)wf_greatest((int64_t)staging, (int64_t)(s->reserved + output + slack));
     s->bytes = (size_t)wf_least((int64_t)s->bytes, (int64_t)(s->reserved + all));
 }

@@ -27,3 +27,11 @@ examples_ocean_LDADD = libwarpfold-fortran.la libwarpfold.la
 examples_ocean_LDFLAGS = -no-install
 examples/ocean.$(OBJEXT): $(fortran_module)
 endif
+
+if HAVE_MPI
+check_PROGRAMS += examples/cg
+examples_cg_CPPFLAGS = $(mpi_cppflags)
+examples_cg_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+examples_cg_DEPENDENCIES = $(mpi_libraries)
+examples_cg_LDADD = $(mpi_libraries) $(MPI_LIBS) -lm
+endif

@@ -15,6 +15,7 @@ libwarpfold_la_SOURCES += \
 
 ## Compiled once for each instruction set.
 cpu_kernel_sources = \
+	backends/cpu/kernels/bins.c \
 	backends/cpu/kernels/block.h \
 	backends/cpu/kernels/entries.h \
 	backends/cpu/kernels/extreme.c \

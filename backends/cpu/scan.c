@@ -48,7 +48,7 @@ static void scan_short_sum(wf_cpu_call *call, int64_t line, wf_range range)
         return;
     wf_scanner s = {0};
     wf_prefix_gather(&s.rest, near);
-    wf_scanner_skip(&s, call, line, (wf_range){0, 0});
+    wf_scanner_rebalance(&s);
     wf_scanner_advance(&s, call, line, range);
     wf_scanner_close(&s, call->problem, line);
 }

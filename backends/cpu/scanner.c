@@ -7,8 +7,7 @@ static bool is_sum(const wf_problem *p)
     return p->recipe.state == WF_STATE_SUM;
 }
 
-/* Restores the invariant after `rest` has gained more than dust. */
-static void rebalance(wf_scanner *s)
+void wf_scanner_rebalance(wf_scanner *s)
 {
     uint32_t room[WF_SUM_ROOM];
     wf_prefix_gather(&s->rest, s->near);
@@ -25,7 +24,7 @@ void wf_scanner_open(wf_scanner *s, const wf_problem *p, int64_t line)
     wf_acc_clear(&s->rest);
     if (p->initial != WF_INITIAL_NONE || p->bytes[WF_SLOT_CARRY]) {
         wf_line_open_sum(p, line, &s->rest);
-        rebalance(s);
+        wf_scanner_rebalance(s);
     }
 }
 
@@ -35,7 +34,7 @@ void wf_scanner_skip(wf_scanner *s, const wf_cpu_call *call, int64_t line, wf_ra
     wf_folded folded;
     if (is_sum(call->problem)) {
         wf_fold_exact(call, line, range, &s->rest);
-        rebalance(s);
+        wf_scanner_rebalance(s);
         return;
     }
     wf_fold(call, line, range, &folded);
@@ -51,7 +50,7 @@ void wf_scanner_merge(wf_scanner *s, const wf_problem *p, const wf_scanner *othe
     }
     wf_wide_merge(&s->rest, &other->rest, 1);
     wf_prefix_gather(&s->rest, other->near);
-    rebalance(s);
+    wf_scanner_rebalance(s);
 }
 
 void wf_scanner_close(wf_scanner *s, const wf_problem *p, int64_t line)

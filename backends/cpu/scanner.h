@@ -15,6 +15,9 @@ typedef struct wf_scanner {
 /* Starts from the line's initial value and carry. */
 void wf_scanner_open(wf_scanner *s, const wf_problem *p, int64_t line);
 
+/* Restores the invariant after `rest` has gained more than dust. */
+void wf_scanner_rebalance(wf_scanner *s);
+
 /* Writes the prefixes of some positions. */
 void wf_scanner_advance(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range range);
 

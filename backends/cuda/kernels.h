@@ -1,5 +1,4 @@
-/* Finding and launching kernels. Modules load on first use, and stay for the life of the process.
- */
+/* Finding and launching kernels. Modules load on first use, and are never unloaded. */
 #ifndef WF_CUDA_KERNELS_H
 #define WF_CUDA_KERNELS_H
 

@@ -9,3 +9,7 @@ libwarpfold_mpi_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 libwarpfold_mpi_la_LDFLAGS = $(library_ldflags)
 libwarpfold_mpi_la_LIBADD = libwarpfold.la $(MPI_LIBS)
 endif
+
+## For programs that use it.
+mpi_cppflags = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+mpi_libraries = libwarpfold-mpi.la libwarpfold.la

@@ -14,8 +14,7 @@ typedef struct wf_scaled {
     int64_t exponent;
 } wf_scaled;
 
-/* 2^48 leaves take days to read, and this many levels fit the stack that a GPU thread has anyway.
- */
+/* 2^48 leaves take days to read, and this many levels fit a GPU thread's usual stack. */
 enum { WF_TREE_LEVELS = 48 };
 
 /* The finished subtrees over the first `leaves` positions: level[k] is set if bit k is. */

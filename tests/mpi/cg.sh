@@ -34,7 +34,7 @@ check "4 ranks of 1 thread" same cpu 4 1 examples/cg
 check "plain sums differ" plain_sums_differ
 
 cuda=(env WARPFOLD_BACKEND=cuda)
-if [[ ${WARPFOLD_TEST_REQUIRE_GPU-} == 1 ]] || "${cuda[@]}" tools/warpfold-info &>/dev/null; then
+if [[ ${WARPFOLD_TEST_REQUIRE_GPU-} =~ [^0\ ] ]] || "${cuda[@]}" tools/warpfold-info &>/dev/null; then
     check "1 rank on CUDA" same cuda 1 1 "${cuda[@]}" examples/cg
     check "1 rank on CUDA and 2 on the CPU" \
         same cuda 1 1 "${cuda[@]}" examples/cg : -n 2 examples/cg

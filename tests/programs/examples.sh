@@ -22,7 +22,7 @@ else
         env LD_LIBRARY_PATH="$PWD/.libs" python3 "$top_srcdir/examples/from_python.py"
 fi
 
-if [[ ${WARPFOLD_TEST_REQUIRE_GPU-} == 1 ]] || WARPFOLD_BACKEND=cuda tools/warpfold-info &>/dev/null
+if [[ ${WARPFOLD_TEST_REQUIRE_GPU-} =~ [^0\ ] ]] || WARPFOLD_BACKEND=cuda tools/warpfold-info &>/dev/null
 then
     check "any_backend on a GPU" gives 0 "backend *cuda (?*)*wf_sum      100000" \
         examples/any_backend

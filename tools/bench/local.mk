@@ -58,3 +58,13 @@ if HAVE_MPI
 bench-mpi: tools/bench/warpfold-bench-mpi
 	$(MPIRUN) tools/bench/warpfold-bench-mpi
 endif
+
+if HAVE_MPI
+check_PROGRAMS += tools/bench/warpfold-bench-mpi
+tools_bench_warpfold_bench_mpi_SOURCES = tools/bench/mpi.c
+tools_bench_warpfold_bench_mpi_CPPFLAGS = $(mpi_cppflags)
+tools_bench_warpfold_bench_mpi_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+tools_bench_warpfold_bench_mpi_DEPENDENCIES = $(mpi_libraries)
+tools_bench_warpfold_bench_mpi_LDADD = $(mpi_libraries) $(MPI_LIBS) -lm
+tools/bench/%-mpi.o: override CFLAGS += -O3
+endif

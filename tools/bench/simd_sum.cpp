@@ -12,17 +12,19 @@ namespace {
 
 constexpr size_t line = 64, granule = 8 * line; /* bytes; every variant's step divides a granule */
 
-template <typename T, size_t width, size_t chains, size_t ahead>
+/* Reads `streams` equal parts of the array side by side, and prefetches `ahead` bytes. */
+template <typename T, size_t width, size_t chains, size_t ahead, size_t streams>
 inline __attribute__((always_inline)) double sum_bytes(const char *x, size_t bytes)
 {
     typedef T vector __attribute__((vector_size(width)));
     vector sums[chains] = {};
-    for (size_t at = 0; at < bytes; at += chains * width) {
-        for (size_t k = 0; ahead && k < chains * width; k += line)
+    constexpr size_t each = chains / streams;
+    for (size_t at = 0; at < bytes / streams; at += each * width) {
+        for (size_t k = 0; ahead && k < each * width; k += line)
             __builtin_prefetch(x + at + k + ahead);
         for (size_t c = 0; c < chains; c++) {
             vector v;
-            memcpy(&v, x + at + c * width, width);
+            memcpy(&v, x + at + c / each * (bytes / streams) + c % each * width, width);
             sums[c] += v;
         }
     }
@@ -35,27 +37,27 @@ inline __attribute__((always_inline)) double sum_bytes(const char *x, size_t byt
 }
 
 struct baseline {
-    template <typename T, size_t chains, size_t ahead>
+    template <typename T, size_t chains, size_t ahead, size_t streams>
     static double sum(const char *x, size_t bytes)
     {
-        return sum_bytes<T, 16, chains, ahead>(x, bytes);
+        return sum_bytes<T, 16, chains, ahead, streams>(x, bytes);
     }
 };
 
 #ifdef __x86_64__
 struct avx2 {
-    template <typename T, size_t chains, size_t ahead>
+    template <typename T, size_t chains, size_t ahead, size_t streams>
     __attribute__((target("avx2"))) static double sum(const char *x, size_t bytes)
     {
-        return sum_bytes<T, 32, chains, ahead>(x, bytes);
+        return sum_bytes<T, 32, chains, ahead, streams>(x, bytes);
     }
 };
 
 struct avx512 {
-    template <typename T, size_t chains, size_t ahead>
+    template <typename T, size_t chains, size_t ahead, size_t streams>
     __attribute__((target("avx512f"))) static double sum(const char *x, size_t bytes)
     {
-        return sum_bytes<T, 64, chains, ahead>(x, bytes);
+        return sum_bytes<T, 64, chains, ahead, streams>(x, bytes);
     }
 };
 #endif
@@ -65,9 +67,10 @@ using kernel = double (*)(const char *, size_t);
 template <typename Isa, typename T>
 std::vector<kernel> variants_for()
 {
-    return {Isa::template sum<T, 4, 0>,    Isa::template sum<T, 8, 0>,
-            Isa::template sum<T, 4, 1024>, Isa::template sum<T, 8, 2048>,
-            Isa::template sum<T, 4, 4096>, Isa::template sum<T, 8, 8192>};
+    return {Isa::template sum<T, 4, 0, 1>,    Isa::template sum<T, 8, 0, 1>,
+            Isa::template sum<T, 4, 1024, 1>, Isa::template sum<T, 8, 2048, 1>,
+            Isa::template sum<T, 4, 4096, 1>, Isa::template sum<T, 8, 8192, 1>,
+            Isa::template sum<T, 8, 0, 2>,    Isa::template sum<T, 8, 0, 4>};
 }
 
 template <typename T>

@@ -9,10 +9,42 @@ enum {
     STEP = CHAINS * WF_DOUBLES,
     BLOCK = 2048,   /* stays in L1 for a second try, and dwarfs the cost of emptying the bins */
     CHAIN_BITS = 8, /* no lane takes more than 2^8 terms of a block */
-    PARTS = 4
+    PARTS = 4,
+
+    /* The bounds that bins can use. The least keeps the fine bin normal, and its step well above
+     * what underflow can take from a term. The greatest leaves room to add up the lanes. */
+    LEAST_TOP = -980,
+    GREATEST_TOP = 1000
 };
 
 _Static_assert(BLOCK / STEP <= 1 << CHAIN_BITS, "a lane would take too many terms");
+
+typedef enum loader { FLOATS, DOUBLES, FLOAT_PRODUCTS, DOUBLE_PRODUCTS } loader;
+
+static inline loader loader_of(const wf_terms *t)
+{
+    if (t->y)
+        return t->type == WF_F32 ? FLOAT_PRODUCTS : DOUBLE_PRODUCTS;
+    return t->type == WF_F32 ? FLOATS : DOUBLES;
+}
+
+WF_SPECIALIZED wf_type type_of(loader how)
+{
+    return how == FLOATS || how == FLOAT_PRODUCTS ? WF_F32 : WF_F64;
+}
+
+WF_SPECIALIZED vf64 load(loader how, bool absolute, const void *array, int64_t i)
+{
+    const vf64 v = v_widen(type_of(how), (const char *)array + i * wf_size_of(type_of(how)));
+    return absolute ? v_abs(v) : v;
+}
+
+/* Exact, except for products of doubles. */
+WF_SPECIALIZED vf64 load_term(loader how, bool absolute, const wf_terms *t, int64_t i)
+{
+    const vf64 x = load(how, absolute, t->x, i);
+    return how >= FLOAT_PRODUCTS ? x * load(how, absolute, t->y, i) : x;
+}
 
 /* If the method `held`, a block's sum is within `error` of the sum of the parts. */
 typedef struct wf_block_sum {
@@ -21,7 +53,10 @@ typedef struct wf_block_sum {
     bool held;
 } wf_block_sum;
 
-/* Shortcuts for a block of floats, a whole number of steps long. */
+/* A block is a whole number of steps long. Its terms should be below 2^top. */
+wf_block_sum WF_KERNEL(add_in_bins)(const wf_terms *block, int top);
+
+/* Shortcuts for a block of floats. */
 wf_block_sum WF_KERNEL(add_close_floats)(const wf_terms *block);
 wf_block_sum WF_KERNEL(add_float_squares)(const wf_terms *block);
 

@@ -2,25 +2,22 @@
 #include "backends/cpu/kernels/block.h"
 
 enum {
-    FLOAT_FRACTION_BITS = 23,
     NOT_FINITE = 255, /* the exponent field */
     PART_BITS = 9,    /* a part takes at most 2^9 terms */
-    WIDEST_SPREAD = WF_FRACTION_BITS - FLOAT_FRACTION_BITS - PART_BITS
+    WIDEST_SPREAD = WF_FRACTION_BITS - WF_F32_FRACTION_BITS - PART_BITS
 };
 
 _Static_assert(BLOCK / PARTS <= 1 << PART_BITS, "a part would take too many terms");
 
 WF_SPECIALIZED void gather_parts(double part[PARTS], const vf64 sums[CHAINS])
 {
-    double lanes[STEP];
-    memcpy(lanes, sums, sizeof lanes);
+    typedef double parts __attribute__((vector_size(PARTS * sizeof(double))));
+    parts all[STEP / PARTS];
+    memcpy(all, sums, sizeof all);
     WF_UNROLLED
-    for (int k = 0; k < PARTS; k++) {
-        part[k] = lanes[k];
-        WF_UNROLLED
-        for (int lane = k + PARTS; lane < STEP; lane += PARTS)
-            part[k] += lanes[lane];
-    }
+    for (int k = 1; k < STEP / PARTS; k++)
+        all[0] += all[k];
+    memcpy(part, all, sizeof *all);
 }
 
 WF_SPECIALIZED int32_t greatest_lane(vi64 v)
@@ -52,8 +49,8 @@ WF_SPECIALIZED wf_block_sum add_close(bool absolute, const float *x, int64_t n)
             least = v_max(4, least, (vi64)((vu32)sign - (vu32)size));
         }
     }
-    const int top = greatest_lane(largest) >> FLOAT_FRACTION_BITS;
-    const int bottom = (int)(((INT64_C(1) << 31) - greatest_lane(least)) >> FLOAT_FRACTION_BITS);
+    const int top = greatest_lane(largest) >> WF_F32_FRACTION_BITS;
+    const int bottom = (int)(((INT64_C(1) << 31) - greatest_lane(least)) >> WF_F32_FRACTION_BITS);
     wf_block_sum b = {.held = top < NOT_FINITE && top - bottom <= WIDEST_SPREAD};
     gather_parts(b.part, sums);
     return b;

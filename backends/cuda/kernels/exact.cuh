@@ -5,7 +5,7 @@
 #define WF_KERNELS_EXACT_CUH
 
 #include "backends/cuda/kernels/shapes.cuh"
-#include "backends/cuda/kernels/terms.cuh"
+#include "backends/cuda/kernels/sum_state.cuh"
 
 #define WF_SUM_KERNELS(kernels, name, ...)                                                         \
     kernels(name, wf::sum_reader<__VA_ARGS__>)                                                     \
@@ -25,8 +25,7 @@ struct block_sums {
     }
 };
 
-/* The whole block calls this. A partial may lie across the bus, so threads fetch it side by side.
- */
+/* The whole block calls this. A partial may lie across the bus, so all threads fetch it. */
 template <int Sums>
 __device__ __noinline__ void finish_exactly(const wf_launch &l, int64_t output,
                                             block_sums<Sums> &total)

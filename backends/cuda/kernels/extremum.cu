@@ -33,7 +33,8 @@ struct key_sink {
     static constexpr bool indexed = true;
     static constexpr int top = 8 * sizeof(key) - 1;
     static constexpr key sign = (key)1 << top, ones = ~(key)0;
-    static constexpr key nans = ((key)1 << (sizeof(key) == 8 ? WF_FRACTION_BITS : 23)) - 1;
+    static constexpr key nans =
+        ((key)1 << (sizeof(key) == 8 ? WF_FRACTION_BITS : WF_F32_FRACTION_BITS)) - 1;
 
     /* In order, floats run from the negative NaNs to the positive ones. The bias moves -inf to 0,
      * which wraps the former round to the top too, where `ceiling` makes all NaNs equal. */
@@ -77,7 +78,7 @@ struct key_sink {
 #pragma unroll
         for (int k = 0; k < 4; k++)
             keys[k] = order((q.x[k] & keep) ^ flip) + bias;
-        if (q.keep != 0xf) {
+        if (q.keep != q.whole) {
 #pragma unroll
             for (int k = 0; k < 4; k++)
                 keys[k] = q.keep >> k & 1 ? keys[k] : 0;

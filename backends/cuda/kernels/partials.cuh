@@ -103,8 +103,7 @@ __device__ __noinline__ void emit_with_care(const wf_launch &l, bool holds, int6
 }
 
 /* The whole warp calls this. Lanes that hold a whole output emit it; the warp redoes any that the
- * bound leaves undecided. Only the commonest case is inline, to leave the registers to the loads.
- */
+ * bound leaves undecided. Only the commonest case is inline, to spare registers. */
 template <typename State>
 WF_DEVICE void emit_or_redo(const wf_launch &l, bool holds, int64_t output,
                             const typename State::partial &x)

@@ -25,6 +25,7 @@ struct share {
 template <typename Bits>
 struct quad {
     static constexpr int size = 4;
+    static constexpr unsigned whole = (1 << size) - 1;
     Bits x[size], y[size];
     unsigned keep;
 };
@@ -44,7 +45,7 @@ struct tile {
             if (!(keep >> first))
                 break;
             quad<Bits> q;
-            q.keep = keep >> first & 0xf;
+            q.keep = keep >> first & q.whole;
 #pragma unroll
             for (int k = 0; k < q.size; k++) {
                 q.x[k] = x[first + k];
@@ -73,7 +74,8 @@ WF_DEVICE bool is_nan_bits(Bits bits)
 {
     if (sizeof(Bits) == 8)
         return (bits & ~WF_SIGN_BIT) > wf_bits_of(wf_infinity());
-    return sizeof(Bits) == 4 && (bits & INT32_MAX) > 0x7f800000u;
+    constexpr uint32_t float_infinity = 0x7f800000;
+    return sizeof(Bits) == 4 && (bits & INT32_MAX) > float_infinity;
 }
 
 template <typename Bits>

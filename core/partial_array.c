@@ -1,4 +1,4 @@
-#include "core/partials.h"
+#include "core/partial_array.h"
 
 #include "core/fpenv.h"
 #include "core/partial.h"

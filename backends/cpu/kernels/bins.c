@@ -1,0 +1,105 @@
+/* A block's sum in two bins.
+ *
+ * A bin is a double that starts at 1.5 * 2^e. While it stays in that binade, adding a term to it
+ * rounds the term to a multiple of 2^(e - 52), the bin's growth is exactly that multiple, and what
+ * is left of the term is exactly representable. A coarse bin and a fine one hold 85 bits below the
+ * bound 2^top on a block's terms. If nothing is left after both, the block's sum is exact; if
+ * something is, it is at most half a fine step for each term.
+ *
+ * The loop watches the coarse bin's exponent, and so notices a term beyond the bound. */
+#include "backends/cpu/kernels/block.h"
+
+enum { COARSE_ABOVE_TOP = CHAIN_BITS + 2, FINE_BELOW_COARSE = WF_FRACTION_BITS - CHAIN_BITS - 1 };
+
+WF_SPECIALIZED void prefetch(loader how, const wf_terms *t, int64_t i)
+{
+    const int size = wf_size_of(type_of(how));
+    v_read_ahead((const char *)t->x + i * size, STEP * size);
+    if (how >= FLOAT_PRODUCTS)
+        v_read_ahead((const char *)t->y + i * size, STEP * size);
+}
+
+/* What the bins have gained, as two doubles. */
+WF_SPECIALIZED void empty_bins(double part[2], const vf64 *bins, int exponent)
+{
+    vi64 lanes = {0};
+    int64_t steps = 0;
+    WF_UNROLLED
+    for (int c = 0; c < CHAINS; c++)
+        lanes += (vi64)bins[c] - (vi64)v_splat(1.5 * wf_power_of_two(exponent));
+    WF_UNROLLED
+    for (int k = 0; k < WF_DOUBLES; k++)
+        steps += lanes[k];
+    const int64_t low = steps & UINT32_MAX;
+    part[0] = (double)(steps - low) * WF_EPSILON * wf_power_of_two(exponent);
+    part[1] = (double)low * WF_EPSILON * wf_power_of_two(exponent);
+}
+
+/* What is left of a product of doubles is rounded, so it is summed as an ordinary double. With g
+ * the coarse step, each term adds at most 2^-46 g of error, and the lanes' total 2^-37 g. */
+WF_SPECIALIZED wf_block_sum bin(loader how, bool absolute, const wf_terms *t, int top)
+{
+    const int coarse_exponent = top + COARSE_ABOVE_TOP;
+    const int fine_exponent = coarse_exponent - FINE_BELOW_COARSE;
+    const double fine_step = WF_EPSILON * wf_power_of_two(fine_exponent);
+    const vf64 start = v_splat(1.5 * wf_power_of_two(coarse_exponent));
+    vf64 coarse[CHAINS], fine[CHAINS];
+    vi64 strayed = {0}, dropped = {0};
+    WF_UNROLLED
+    for (int c = 0; c < CHAINS; c++) {
+        coarse[c] = start;
+        fine[c] = v_splat(how == DOUBLE_PRODUCTS ? 0 : 1.5 * wf_power_of_two(fine_exponent));
+    }
+    for (int64_t i = 0; i < t->n; i += STEP) {
+        prefetch(how, t, i);
+        WF_UNROLLED
+        for (int c = 0; c < CHAINS; c++) {
+            const int64_t at = i + (int64_t)c * WF_DOUBLES;
+            const vf64 was = coarse[c], fine_was = fine[c];
+            if (how == DOUBLE_PRODUCTS) {
+                const vf64 x = load(how, absolute, t->x, at), y = load(how, absolute, t->y, at);
+                coarse[c] = v_fma(x, y, was);
+                fine[c] += v_fma(x, y, was - coarse[c]);
+            } else {
+                const vf64 term = load_term(how, absolute, t, at);
+                coarse[c] += term;
+                const vf64 left = v_subtract(term, coarse[c] - was);
+                fine[c] += left;
+                dropped |= (vi64)v_subtract(fine[c], fine_was) ^ (vi64)left;
+            }
+            strayed |= (vi64)coarse[c] ^ (vi64)start;
+        }
+    }
+    wf_block_sum b = {.held = !(v_or_lanes(strayed) >> WF_FRACTION_BITS)};
+    if (!b.held)
+        return b;
+    empty_bins(b.part, coarse, coarse_exponent);
+    if (how == DOUBLE_PRODUCTS) {
+        b.part[2] = v_add_lanes((fine[0] + fine[1]) + (fine[2] + fine[3]));
+        b.error = (double)(t->n + (1 << CHAIN_BITS)) * fine_step;
+    } else {
+        empty_bins(b.part + 2, fine, fine_exponent);
+        b.error = v_or_lanes(dropped) & ~WF_SIGN_BIT ? (double)t->n * fine_step : 0;
+    }
+    return b;
+}
+
+WF_SPECIALIZED wf_block_sum bin_either_sign(loader how, const wf_terms *t, int top)
+{
+    return t->absolute ? bin(how, true, t, top) : bin(how, false, t, top);
+}
+
+wf_block_sum WF_KERNEL(add_in_bins)(const wf_terms *block, int top)
+{
+    const wf_terms t = *block;
+    switch (loader_of(&t)) {
+    case FLOATS:
+        return bin_either_sign(FLOATS, &t, top);
+    case DOUBLES:
+        return bin_either_sign(DOUBLES, &t, top);
+    case FLOAT_PRODUCTS:
+        return bin_either_sign(FLOAT_PRODUCTS, &t, top);
+    default:
+        return bin_either_sign(DOUBLE_PRODUCTS, &t, top);
+    }
+}
