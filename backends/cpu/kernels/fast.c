@@ -9,25 +9,31 @@ WF_SPECIALIZED double add_block(wf_type type, bool product, bool absolute, const
 {
     const int width = wf_size_of(type);
     const vi64 keep = v_splat_bits(width, UINT64_MAX >> (64 - 8 * width + absolute));
-    vi64 sums[CHAINS] = {{0}};
+    /* Only one is used. Casting a single array back and forth would cost copies in the loop. */
+    vf32 floats[CHAINS] = {{0}};
+    vf64 doubles[CHAINS] = {{0}};
     for (int64_t at = 0; at < bytes; at += STEP_BYTES) {
         WF_UNROLLED
         for (int64_t c = 0; c < CHAINS; c++) {
             const vi64 a = v_load(x + at + c * WF_VECTOR_BYTES) & keep;
-            sums[c] = product ? v_plain_multiply_add(
-                                    type, a, v_load(y + at + c * WF_VECTOR_BYTES) & keep, sums[c])
-                              : v_plain_add(type, a, sums[c]);
+            const vi64 b = v_load(y + at + c * WF_VECTOR_BYTES) & keep;
+            floats[c] =
+                product ? v_multiply_add_floats((vf32)a, (vf32)b, floats[c]) : floats[c] + (vf32)a;
+            doubles[c] =
+                product ? v_multiply_add((vf64)a, (vf64)b, doubles[c]) : doubles[c] + (vf64)a;
         }
     }
-    const vi64 even =
-        v_plain_add(type, v_plain_add(type, sums[0], sums[2]), v_plain_add(type, sums[4], sums[6]));
-    const vi64 odd =
-        v_plain_add(type, v_plain_add(type, sums[1], sums[3]), v_plain_add(type, sums[5], sums[7]));
-    const vi64 all = v_plain_add(type, even, odd);
-    vf64 lanes = v_widen(type, &all);
-    if (type == WF_F32)
-        lanes += v_widen(type, (const char *)&all + WF_VECTOR_BYTES / 2);
-    return v_add_lanes(lanes);
+    WF_UNROLLED
+    for (int c = CHAINS - 1; c > 0; c--) {
+        const int partner = c ^ 1 << wf_top_bit((uint64_t)c); /* which makes a balanced tree */
+        floats[partner] += floats[c];
+        doubles[partner] += doubles[c];
+    }
+    if (type == WF_F64)
+        return v_add_lanes(doubles[0]);
+    const vf32 all = floats[0];
+    return v_add_lanes(v_widen(type, &all) +
+                       v_widen(type, (const char *)&all + WF_VECTOR_BYTES / 2));
 }
 
 WF_SPECIALIZED int64_t add_blocks(wf_type type, bool product, bool absolute, wf_ball *ball,

@@ -74,7 +74,7 @@ wf_block_sum WF_KERNEL(add_float_squares)(const wf_terms *block)
         WF_UNROLLED
         for (int c = 0; c < CHAINS; c++) {
             const vf64 v = v_widen(WF_F32, x + i + c * WF_DOUBLES);
-            sums[c] = (vf64)v_plain_multiply_add(WF_F64, (vi64)v, (vi64)v, (vi64)sums[c]);
+            sums[c] = v_multiply_add(v, v, sums[c]);
         }
     }
     const double sum = v_add_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));

@@ -71,7 +71,8 @@ WF_SPECIALIZED void v_read_ahead(const void *at, int bytes)
     WF_UNROLLED
     for (int line = 0; line < bytes; line += WF_LINE_BYTES) {
         __builtin_prefetch((void *)((uintptr_t)at + WF_FAR_BYTES + line), FOR_READING, INTO_L2);
-        v_prefetch(at, WF_NEAR_BYTES + line);
+        if (WF_VECTOR_BYTES == WF_LINE_BYTES) /* narrower vectors leave no loads to spare */
+            v_prefetch(at, WF_NEAR_BYTES + line);
     }
 }
 
@@ -162,23 +163,24 @@ WF_SPECIALIZED vf64 v_two_sum(vf64 a, vf64 b, vf64 *residual)
     return sum;
 }
 
-/* Ordinary arithmetic in the element type. */
-WF_SPECIALIZED vi64 v_plain_add(wf_type type, vi64 a, vi64 b)
+/* a * b + c, fused where that is quicker. */
+WF_SPECIALIZED vf64 v_multiply_add(vf64 a, vf64 b, vf64 c)
 {
-    return type == WF_F32 ? (vi64)((vf32)a + (vf32)b) : (vi64)((vf64)a + (vf64)b);
+#if defined __AVX2__ || defined __aarch64__
+    return v_fma(a, b, c);
+#else
+    return a * b + c;
+#endif
 }
 
-WF_SPECIALIZED vi64 v_plain_multiply_add(wf_type type, vi64 a, vi64 b, vi64 c)
+WF_SPECIALIZED vf32 v_multiply_add_floats(vf32 a, vf32 b, vf32 c)
 {
 #if defined __AVX512F__
-    return type == WF_F32 ? (vi64)_mm512_fmadd_ps((vf32)a, (vf32)b, (vf32)c)
-                          : (vi64)v_fma((vf64)a, (vf64)b, (vf64)c);
+    return _mm512_fmadd_ps(a, b, c);
 #elif defined __AVX2__
-    return type == WF_F32 ? (vi64)_mm256_fmadd_ps((vf32)a, (vf32)b, (vf32)c)
-                          : (vi64)v_fma((vf64)a, (vf64)b, (vf64)c);
+    return _mm256_fmadd_ps(a, b, c);
 #else
-    return v_plain_add(type, type == WF_F32 ? (vi64)((vf32)a * (vf32)b) : (vi64)((vf64)a * (vf64)b),
-                       c);
+    return a * b + c;
 #endif
 }
 
