@@ -99,6 +99,7 @@ void run_cpu(table &out)
         const size_t n = m.capacity / size_of(type);
         run_all_cores(m, type, n);
         run_scaling(m, type, n);
+        run_cancelling_scan(m, type, size_t(3) << 18);
         run_one_core(m, type);
         run_user_loops(m, type);
         run_layouts(m, type, n / 2);

@@ -14,7 +14,8 @@ enum class pattern {
     full_range,   /* every exponent, subnormals included */
     three_scales, /* three distant magnitudes, so that atomics collide in a wide accumulator */
     spikes,       /* normal, but one element in 64 is shuffled */
-    near_overflow
+    near_overflow,
+    seesaw /* a tiny value, a huge one and its negation, again and again */
 };
 
 struct data {
@@ -41,7 +42,8 @@ WF_INLINE double random_normal(uint64_t bits, double fraction)
 
 WF_INLINE double random_float(data d, bool single, uint64_t i)
 {
-    const uint64_t bits = random_bits(i + (d.seed << 40)), more = random_bits(bits);
+    const bool undoes = d.shape == pattern::seesaw && i % 3 == 2;
+    const uint64_t bits = random_bits(i - undoes + (d.seed << 40)), more = random_bits(bits);
     const double fraction = double(int64_t(more >> 12)) * 0x1p-52;
     const double mantissa = more & 1 ? 1 + fraction : -1 - fraction;
     const int spread = single ? 100 : 600, least = single ? -149 : -1074, top = single ? 126 : 1022;
@@ -51,6 +53,8 @@ WF_INLINE double random_float(data d, bool single, uint64_t i)
         return ldexp(mantissa, least + draw % (top - least + 1));
     case pattern::three_scales:
         return ldexp(mantissa, (draw % 3 - 1) * spread);
+    case pattern::seesaw:
+        return ldexp(undoes ? -mantissa : mantissa, i % 3 ? draw % spread : -spread);
     case pattern::near_overflow:
         return ldexp(mantissa, top - draw % 4);
     default:

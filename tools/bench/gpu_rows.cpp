@@ -167,6 +167,7 @@ void run_gpu(table &out)
         run_worst_data(m, type);
         run_host_rows(m, type);
         run_scaling(m, type, n);
+        run_cancelling_scan(m, type, size_t(3) << 21);
         run_shapes(m, type);
     }
     run_axes(m);

@@ -6,6 +6,8 @@ namespace bench {
 
 namespace {
 
+constexpr double allowed_slowdown = 12; /* at ten times the size */
+
 void *advance(void *array, wf_type type, size_t n)
 {
     return static_cast<char *>(array) + n * size_of(type);
@@ -28,6 +30,17 @@ row against_flat_sum(machine &m, row r, size_t n, double target = 0)
     r.same_result = false;
     r.peer_bytes = double(n * size_of(type));
     return against(r, "our flat sum", m.as_peer(flat_row("", WF_SUM, type, n).ours), target);
+}
+
+/* The same elements, in ten calls of `small`. */
+row against_tenths(machine &m, row r, const call &small)
+{
+    const auto tenths = [small, x = r.x](wf_context *ctx, const arrays &a) {
+        for (size_t k = 0; k < 10; k++)
+            require(small(ctx, {advance(a.x, x.type, k * (x.n / 10)), a.y, a.out}));
+        return WF_OK;
+    };
+    return against(r, "our tenths", m.as_peer(tenths), 10 / allowed_slowdown);
 }
 
 row matrix_row(const std::string &name, wf_type type, size_t rows, size_t cols, int axis)
@@ -190,7 +203,6 @@ void run_axes(machine &m)
 /* The small sums move through the array, so that neither size fits in a cache. */
 void run_scaling(machine &m, wf_type type, size_t n)
 {
-    constexpr double allowed_slowdown = 12; /* at ten times the size */
     const size_t tenth = n / 10 / 1024 * 1024;
     const call small = flat_row("", WF_SUM, type, tenth).ours;
     row r = flat_row("sum of 10 x the size", WF_SUM, type, 10 * tenth);
@@ -206,12 +218,15 @@ void run_scaling(machine &m, wf_type type, size_t n)
         wf_context_destroy(fresh);
         f.note = text("(%.1f x time, %+.0f KiB)", 10 / f.ratio(), growth / 1024);
     };
-    const auto tenths = [=](wf_context *ctx, const arrays &a) {
-        for (size_t k = 0; k < 10; k++)
-            require(small(ctx, {advance(a.x, type, k * tenth), a.y, a.out}));
-        return WF_OK;
-    };
-    m.run(against(r, "our tenths", m.as_peer(tenths), 10 / allowed_slowdown));
+    m.run(against_tenths(m, r, small));
+}
+
+void run_cancelling_scan(machine &m, wf_type type, size_t tenth)
+{
+    row r = scan_row("scan that keeps cancelling", type, 10 * tenth);
+    r.x.contents.shape = pattern::seesaw;
+    r.same_result = false;
+    m.run(against_tenths(m, r, scan_row("", type, tenth).ours));
 }
 
 void run_sweep(machine &m, wf_type type, size_t n, const std::string &peer_name,

@@ -22,6 +22,7 @@ void run_layouts(machine &m, wf_type type, size_t n);
 void run_halo(machine &m, wf_type type);
 void run_axes(machine &m);
 void run_scaling(machine &m, wf_type type, size_t n);
+void run_cancelling_scan(machine &m, wf_type type, size_t tenth); /* a multiple of 3 */
 
 /* Sums from 2^12 bytes up to n elements, beside the peer that `peer_for` gives for each length. */
 void run_sweep(machine &m, wf_type type, size_t n, const std::string &peer_name,
