@@ -41,6 +41,7 @@ configure_in() {
 
 # value_of FOLDER VARIABLE: prints a variable of the makefile there.
 value_of() {
+    make -s -C "$1" Makefile >&2 # or a rerun of configure would print into the value
     make -s -C "$1" --eval "value: ; @echo \$($2)" value
 }
 
