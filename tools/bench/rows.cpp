@@ -33,7 +33,7 @@ row against_flat_sum(machine &m, row r, size_t n, double target = 0)
 }
 
 /* The same elements, in ten calls of `small`. */
-row against_tenths(machine &m, row r, const call &small)
+row against_tenths(machine &m, const row &r, const call &small)
 {
     const auto tenths = [small, x = r.x](wf_context *ctx, const arrays &a) {
         for (size_t k = 0; k < 10; k++)
