@@ -84,7 +84,7 @@ static void reset_workers(void)
 START_TEST(in_the_caller)
 {
     for (size_t k = 0; k < by_tier(1, on_cuda() ? 2 : 16); k++) {
-        workload work = workload_create(20 + k, k % 2 ? 20 : 1500);
+        workload work = workload_create(20 + k, k % 2 ? 20 : length_to_check(1500));
         for (size_t m = 0; m < COUNT(hostile); m++) {
             for (target *on = targets->target; on < targets_end(); on++) {
                 if (on_cuda() && (size_t)(on - targets->target) % COUNT(hostile) != m)

@@ -97,7 +97,8 @@ START_TEST(from_many_threads_at_once)
     static caller callers[CALLERS];
     const size_t count = on_cuda() ? by_tier(2, 8) : CALLERS;
     pthread_t threads[CALLERS];
-    workload small = workload_create(3, 1000), large = workload_create(4, THREADED_LENGTH);
+    workload small = workload_create(3, length_to_check(1000)),
+             large = workload_create(4, THREADED_LENGTH);
     for (size_t k = 0; k < count; k++) {
         callers[k] = caller_of(k % 8 == 7 ? &large : &small);
         callers[k].target.threads = 2;

@@ -12,6 +12,13 @@ typedef struct workload {
     size_t count;
 } workload;
 
+/* n, but less in the quick tier on CUDA, whose race checker takes milliseconds over some elements.
+ */
+static inline size_t length_to_check(size_t n)
+{
+    return on_cuda() ? by_tier(n / 10, n) : n;
+}
+
 /* Trials of about n elements. Those of THREADED_LENGTH are fewer in the quick tier. */
 workload workload_create(uint64_t seed, size_t n);
 void workload_destroy(workload *w);
