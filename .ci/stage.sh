@@ -17,16 +17,18 @@ has_nvcc() {
 }
 
 # shellcheck disable=SC2034 # for the stages
-cpu_only=(--enable-werror --without-cuda --without-mpi --without-fortran --disable-static)
+cpu_only=(--enable-werror --without-cuda --without-mpi --without-fortran --disable-static CFLAGS=-O2)
 # The oldest architecture that every toolkit has: it refuses the most code.
 with_kernels=(--enable-werror --with-cuda-arch=75)
 has_nvcc || with_kernels=(--enable-werror --without-cuda)
+# Static libraries would compile everything twice. The stages that install test them.
+reference=("${with_kernels[@]}" --disable-static)
 
 # Waits for, or makes, the one build of the library that several stages read: $work/suite.
 reference_build() {
     (
         flock 9
-        [[ -e $work/suite/Makefile ]] || configure_in "$work/suite" "${with_kernels[@]}" || exit
+        [[ -e $work/suite/Makefile ]] || configure_in "$work/suite" "${reference[@]}" || exit
         make -C "$work/suite" "$@"
     ) 9>"$work/suite.lock"
 }
