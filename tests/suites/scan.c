@@ -120,6 +120,33 @@ START_TEST(chunks_with_a_carry_give_the_bits_of_one_call)
 }
 END_TEST
 
+START_TEST(a_nan_initial_value_is_not_skipped)
+{
+    enum { N = 100 }; /* whole vectors, and a few more */
+    const size_t n = N;
+    const double initial = NAN;
+    double x[N], got[N];
+    for (size_t i = 0; i < n; i++)
+        x[i] = i % 7 ? (double)i : NAN;
+    for (target *on = targets->target; on < targets_end(); on++) {
+        for (wf_op op = WF_MIN; op <= WF_MAX; op++) {
+            block data = block_create(on, on->inputs, x, sizeof x);
+            const wf_scan_desc d = {.size = sizeof d,
+                                    .op = op,
+                                    .flags = WF_SKIP_NAN,
+                                    .x = {data.data, WF_F64, 1, &n},
+                                    .out.data = data.data,
+                                    .initial = &initial};
+            CHECK_OK(wf_scan(on->ctx, &d));
+            CHECK_OK(wf_copy(on->ctx, got, data.data, sizeof got));
+            block_destroy(on, &data);
+            for (size_t i = 0; i < n; i++)
+                CHECK_BITS(got[i], NAN);
+        }
+    }
+}
+END_TEST
+
 /* Every prefix has at most 55 bits, so a long double adds them exactly. */
 START_TEST(reruns_give_identical_bits)
 {
@@ -160,5 +187,6 @@ void scan_suite(void)
     if (current_tier != TIER_QUICK)
         test_on(BOTH, arrays_that_fill_a_gpu);
     test_on(BOTH, chunks_with_a_carry_give_the_bits_of_one_call);
+    test_on(BOTH, a_nan_initial_value_is_not_skipped);
     test_on(BOTH, reruns_give_identical_bits);
 }
