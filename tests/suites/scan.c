@@ -134,7 +134,7 @@ START_TEST(a_nan_initial_value_is_not_skipped)
             const wf_scan_desc d = {.size = sizeof d,
                                     .op = op,
                                     .flags = WF_SKIP_NAN,
-                                    .x = {data.data, WF_F64, 1, &n},
+                                    .x = {data.data, WF_F64, 1, .shape = &n},
                                     .out.data = data.data,
                                     .initial = &initial};
             CHECK_OK(wf_scan(on->ctx, &d));
