@@ -85,6 +85,7 @@ tests_warpfold_test_SOURCES = \
 	tests/suites/scan.c \
 	tests/suites/settings.c \
 	tests/suites/shapes.c \
+	tests/suites/strands.c \
 	tests/suites/suite.c \
 	tests/suites/suite.h \
 	tests/suites/threads.c \

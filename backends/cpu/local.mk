@@ -25,6 +25,7 @@ cpu_kernel_sources = \
 	backends/cpu/kernels/lanes.c \
 	backends/cpu/kernels/order.h \
 	backends/cpu/kernels/scan.c \
+	backends/cpu/kernels/strands.h \
 	backends/cpu/kernels/sum.c \
 	backends/cpu/kernels/table.c \
 	backends/cpu/kernels/vector.h \

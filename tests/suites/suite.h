@@ -10,9 +10,9 @@
 
 /* clang-format off */
 #define SUITES(X) \
-    X(harness) X(examples) X(known_answers) X(reduce) X(shapes) X(scan) X(passes) X(batch) \
-    X(typed) X(accumulator) X(checkpoint) X(errors) X(settings) X(threads) X(fp_modes) \
-    X(process) X(huge)
+    X(harness) X(examples) X(known_answers) X(reduce) X(shapes) X(strands) X(scan) X(passes) \
+    X(batch) X(typed) X(accumulator) X(checkpoint) X(errors) X(settings) X(threads) \
+    X(fp_modes) X(process) X(huge)
 /* clang-format on */
 
 #define DECLARE_SUITE(name) void name##_suite(void);

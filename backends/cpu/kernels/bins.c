@@ -11,14 +11,6 @@
 
 enum { COARSE_ABOVE_TOP = CHAIN_BITS + 2, FINE_BELOW_COARSE = WF_FRACTION_BITS - CHAIN_BITS - 1 };
 
-WF_SPECIALIZED void prefetch(loader how, const wf_terms *t, int64_t i)
-{
-    const int size = wf_size_of(type_of(how));
-    v_read_ahead((const char *)t->x + i * size, STEP * size);
-    if (how >= FLOAT_PRODUCTS)
-        v_read_ahead((const char *)t->y + i * size, STEP * size);
-}
-
 /* What the bins have gained, as two doubles. */
 WF_SPECIALIZED void empty_bins(double part[2], const vf64 *bins, int exponent)
 {
@@ -37,8 +29,11 @@ WF_SPECIALIZED void empty_bins(double part[2], const vf64 *bins, int exponent)
 
 /* What is left of a product of doubles is rounded, so it is summed as an ordinary double. With g
  * the coarse step, each term adds at most 2^-46 g of error, and the lanes' total 2^-37 g. */
-WF_SPECIALIZED wf_block_sum bin(loader how, bool absolute, const wf_terms *t, int top)
+WF_SPECIALIZED wf_block_sum bin(loader how, bool absolute, const wf_terms *t, int64_t apart,
+                                int top)
 {
+    const int size = wf_size_of(type_of(how)), vector = WF_DOUBLES * size;
+    const int turn = turn_bytes(apart, STEP * size), arrays = how >= FLOAT_PRODUCTS ? 2 : 1;
     const int coarse_exponent = top + COARSE_ABOVE_TOP;
     const int fine_exponent = coarse_exponent - FINE_BELOW_COARSE;
     const double fine_step = WF_EPSILON * wf_power_of_two(fine_exponent);
@@ -50,11 +45,14 @@ WF_SPECIALIZED wf_block_sum bin(loader how, bool absolute, const wf_terms *t, in
         coarse[c] = start;
         fine[c] = v_splat(how == DOUBLE_PRODUCTS ? 0 : 1.5 * wf_power_of_two(fine_exponent));
     }
-    for (int64_t i = 0; i < t->n; i += STEP) {
-        prefetch(how, t, i);
+    for (int64_t done = 0; done < t->n * size; done += turn) {
+        read_ahead(t->x, apart, done, turn, arrays);
+        if (arrays == 2)
+            read_ahead(t->y, apart, done, turn, arrays);
         WF_UNROLLED
-        for (int c = 0; c < CHAINS; c++) {
-            const int64_t at = i + (int64_t)c * WF_DOUBLES;
+        for (int k = 0; k < turn; k += vector) {
+            const int c = k / vector % CHAINS;
+            const int64_t at = place(apart, done, k);
             const vf64 was = coarse[c], fine_was = fine[c];
             if (how == DOUBLE_PRODUCTS) {
                 const vf64 x = load(how, absolute, t->x, at), y = load(how, absolute, t->y, at);
@@ -65,9 +63,9 @@ WF_SPECIALIZED wf_block_sum bin(loader how, bool absolute, const wf_terms *t, in
                 coarse[c] += term;
                 const vf64 left = v_subtract(term, coarse[c] - was);
                 fine[c] += left;
-                dropped |= (vi64)v_subtract(fine[c], fine_was) ^ (vi64)left;
+                dropped = v_now(dropped | ((vi64)v_subtract(fine[c], fine_was) ^ (vi64)left));
             }
-            strayed |= (vi64)coarse[c] ^ (vi64)start;
+            strayed = v_now(strayed | ((vi64)coarse[c] ^ (vi64)start));
         }
     }
     wf_block_sum b = {.held = !(v_or_lanes(strayed) >> WF_FRACTION_BITS)};
@@ -84,22 +82,24 @@ WF_SPECIALIZED wf_block_sum bin(loader how, bool absolute, const wf_terms *t, in
     return b;
 }
 
-WF_SPECIALIZED wf_block_sum bin_either_sign(loader how, const wf_terms *t, int top)
+WF_SPECIALIZED wf_block_sum bin_as(loader how, const wf_terms *t, int64_t apart, int top)
 {
-    return t->absolute ? bin(how, true, t, top) : bin(how, false, t, top);
+    if (is_stranded(apart))
+        return t->absolute ? bin(how, true, t, apart, top) : bin(how, false, t, apart, top);
+    return t->absolute ? bin(how, true, t, 0, top) : bin(how, false, t, 0, top);
 }
 
-wf_block_sum WF_KERNEL(add_in_bins)(const wf_terms *block, int top)
+wf_block_sum WF_KERNEL(add_in_bins)(const wf_terms *block, int64_t apart, int top)
 {
     const wf_terms t = *block;
     switch (loader_of(&t)) {
     case FLOATS:
-        return bin_either_sign(FLOATS, &t, top);
+        return bin_as(FLOATS, &t, apart, top);
     case DOUBLES:
-        return bin_either_sign(DOUBLES, &t, top);
+        return bin_as(DOUBLES, &t, apart, top);
     case FLOAT_PRODUCTS:
-        return bin_either_sign(FLOAT_PRODUCTS, &t, top);
+        return bin_as(FLOAT_PRODUCTS, &t, apart, top);
     default:
-        return bin_either_sign(DOUBLE_PRODUCTS, &t, top);
+        return bin_as(DOUBLE_PRODUCTS, &t, apart, top);
     }
 }

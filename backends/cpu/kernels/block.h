@@ -3,6 +3,7 @@
 #define WF_CPU_BLOCK_H
 
 #include "backends/cpu/kernels/entries.h"
+#include "backends/cpu/kernels/strands.h"
 
 enum {
     CHAINS = 4, /* independent vectors, to cover the latency of an addition */
@@ -18,6 +19,7 @@ enum {
 };
 
 _Static_assert(BLOCK / STEP <= 1 << CHAIN_BITS, "a lane would take too many terms");
+_Static_assert(STRAND_GRAIN % (BLOCK / STRANDS * sizeof(double)) == 0, "a span is whole blocks");
 
 typedef enum loader { FLOATS, DOUBLES, FLOAT_PRODUCTS, DOUBLE_PRODUCTS } loader;
 
@@ -33,17 +35,18 @@ WF_SPECIALIZED wf_type type_of(loader how)
     return how == FLOATS || how == FLOAT_PRODUCTS ? WF_F32 : WF_F64;
 }
 
-WF_SPECIALIZED vf64 load(loader how, bool absolute, const void *array, int64_t i)
+/* `at` is in bytes. */
+WF_SPECIALIZED vf64 load(loader how, bool absolute, const void *array, int64_t at)
 {
-    const vf64 v = v_widen(type_of(how), (const char *)array + i * wf_size_of(type_of(how)));
+    const vf64 v = v_widen(type_of(how), (const char *)array + at);
     return absolute ? v_abs(v) : v;
 }
 
 /* Exact, except for products of doubles. */
-WF_SPECIALIZED vf64 load_term(loader how, bool absolute, const wf_terms *t, int64_t i)
+WF_SPECIALIZED vf64 load_term(loader how, bool absolute, const wf_terms *t, int64_t at)
 {
-    const vf64 x = load(how, absolute, t->x, i);
-    return how >= FLOAT_PRODUCTS ? x * load(how, absolute, t->y, i) : x;
+    const vf64 x = load(how, absolute, t->x, at);
+    return how >= FLOAT_PRODUCTS ? x * load(how, absolute, t->y, at) : x;
 }
 
 /* If the method `held`, a block's sum is within `error` of the sum of the parts. */
@@ -53,11 +56,12 @@ typedef struct wf_block_sum {
     bool held;
 } wf_block_sum;
 
-/* A block is a whole number of steps long. Its terms should be below 2^top. */
-wf_block_sum WF_KERNEL(add_in_bins)(const wf_terms *block, int top);
+/* A block is a whole number of turns long (strands.h), and a turn gives each chain as many terms as
+ * the others. The terms should be below 2^top. */
+wf_block_sum WF_KERNEL(add_in_bins)(const wf_terms *block, int64_t apart, int top);
 
 /* Shortcuts for a block of floats. */
-wf_block_sum WF_KERNEL(add_close_floats)(const wf_terms *block);
-wf_block_sum WF_KERNEL(add_float_squares)(const wf_terms *block);
+wf_block_sum WF_KERNEL(add_close_floats)(const wf_terms *block, int64_t apart);
+wf_block_sum WF_KERNEL(add_float_squares)(const wf_terms *block, int64_t apart);
 
 #endif

@@ -124,7 +124,6 @@ WF_SPECIALIZED int stage(wf_type type, const wf_scan_tile *t)
     const char *source = t->source;
     double *x = t->x;
     vi64 largest = {0};
-    uint64_t bits = 0;
     for (int64_t i = 0; i < whole; i += WF_DOUBLES) {
         const vf64 v = v_widen(type, source + i * size);
         v_store(x + i, v);
@@ -135,9 +134,7 @@ WF_SPECIALIZED int stage(wf_type type, const wf_scan_tile *t)
             x[i] = i < t->n ? wf_load_float(source + i * size, type) : 0;
         largest = v_max(4, largest, v_load(x + whole) & INT64_MAX);
     }
-    for (int k = 0; k < WF_DOUBLES; k++)
-        bits = wf_combine_words(WF_COMBINE_MAX, bits, (uint64_t)largest[k]);
-    return wf_exponent_above(wf_double_of(bits));
+    return wf_exponent_above(wf_double_of((uint64_t)v_greatest_lane(8, largest)));
 }
 
 bool WF_KERNEL(scan_tile)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile)

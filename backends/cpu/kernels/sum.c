@@ -6,19 +6,22 @@
 
 enum {
     LEAST_WORTH_BINNING = 32,
+    LEAST_WORTH_A_SHORTCUT = STEP > 16 ? STEP : 16,
     BLOCKS_BETWEEN_TRIES = 8 /* of a shortcut that has just failed */
 };
 
-static int measure_top(const wf_terms *t, int64_t n)
+/* Of the first n terms, which the strands share equally. */
+static int measure_top(const wf_terms *t, int64_t apart, int64_t n)
 {
     const loader how = loader_of(t);
+    const int size = wf_size_of(t->type), strands = is_stranded(apart) ? STRANDS : 1;
     vi64 largest = {0};
-    uint64_t bits = 0;
     /* Exponents lie in the high halves, and 32-bit maxima are cheap everywhere. */
-    for (int64_t i = 0; i < n; i += WF_DOUBLES)
-        largest = v_max(4, largest, (vi64)v_abs(load_term(how, false, t, i)));
-    for (int k = 0; k < WF_DOUBLES; k++)
-        bits = wf_combine_words(WF_COMBINE_MAX, bits, (uint64_t)largest[k]);
+    for (int s = 0; s < strands; s++)
+        for (int64_t i = 0; i < n / strands; i += WF_DOUBLES)
+            largest =
+                v_max(4, largest, (vi64)v_abs(load_term(how, false, t, s * apart + i * size)));
+    const uint64_t bits = (uint64_t)v_greatest_lane(8, largest);
     return (int)wf_greatest(wf_exponent_above(wf_double_of(bits)), LEAST_TOP);
 }
 
@@ -66,39 +69,38 @@ static bool serves(const wf_sum *sum, const wf_block_sum *b)
     return b->held && !((sum->exact || sum->fast) && b->error != 0);
 }
 
-static wf_block_sum try_shortcut(wf_sum *sum, const wf_terms *t)
+static wf_block_sum try_shortcut(wf_sum *sum, const wf_terms *t, int64_t apart)
 {
     wf_block_sum b = {.held = false};
     if (t->type == WF_F32 && t->x == t->y && sum->single && !sum->exact)
-        return WF_KERNEL(add_float_squares)(t);
+        return WF_KERNEL(add_float_squares)(t, apart);
     if (loader_of(t) != FLOATS || sum->blocks_to_wait-- > 0)
         return b;
-    b = WF_KERNEL(add_close_floats)(t);
+    b = WF_KERNEL(add_close_floats)(t, apart);
     sum->blocks_to_wait = b.held ? 0 : BLOCKS_BETWEEN_TRIES;
     return b;
 }
 
 /* Takes the bound from the first n terms, and returns whether it is a new one that bins can use. */
-static bool guess_again(wf_sum *sum, const wf_terms *t, int64_t n, int stream)
+static bool guess_again(wf_sum *sum, const wf_terms *t, int64_t apart, int64_t n, int stream)
 {
-    const int measured = measure_top(t, n);
+    const int measured = measure_top(t, apart, n);
     const bool tried = sum->guessed[stream] && measured == sum->top[stream];
     sum->guessed[stream] = measured <= GREATEST_TOP;
     sum->top[stream] = measured;
     return sum->guessed[stream] && !tried;
 }
 
-static void add_block(wf_sum *sum, const wf_terms *t, int stream)
+/* Adds nothing, and returns false, if no method serves. */
+static bool try_block(wf_sum *sum, const wf_terms *t, int64_t apart, int stream)
 {
-    wf_block_sum b = try_shortcut(sum, t);
-    if (!b.held && (sum->guessed[stream] || guess_again(sum, t, STEP, stream)))
-        b = WF_KERNEL(add_in_bins)(t, sum->top[stream]);
-    if (!serves(sum, &b) && guess_again(sum, t, t->n, stream))
-        b = WF_KERNEL(add_in_bins)(t, sum->top[stream]);
-    if (!serves(sum, &b)) {
-        add_singly(sum, t);
-        return;
-    }
+    wf_block_sum b = try_shortcut(sum, t, apart);
+    if (!b.held && (sum->guessed[stream] || guess_again(sum, t, apart, STEP, stream)))
+        b = WF_KERNEL(add_in_bins)(t, apart, sum->top[stream]);
+    if (!serves(sum, &b) && guess_again(sum, t, apart, t->n, stream))
+        b = WF_KERNEL(add_in_bins)(t, apart, sum->top[stream]);
+    if (!serves(sum, &b))
+        return false;
     for (int k = 0; k < PARTS; k++) {
         if (sum->exact)
             wf_wide_add(sum->exact, b.part[k]);
@@ -106,6 +108,13 @@ static void add_block(wf_sum *sum, const wf_terms *t, int stream)
             wf_ball_add(&sum->ball, b.part[k]);
     }
     sum->ball.error += b.error;
+    return true;
+}
+
+static void add_block(wf_sum *sum, const wf_terms *t, int stream)
+{
+    if (!try_block(sum, t, 0, stream))
+        add_singly(sum, t);
 }
 
 /* Each product is a double and a residual, unless it overflows or comes near underflow. */
@@ -115,7 +124,8 @@ static void add_exact_products(wf_sum *sum, const wf_terms *block)
     const wf_terms t = *block;
     vi64 unsafe = {0};
     for (int64_t i = 0; i < t.n; i += WF_DOUBLES) {
-        const vf64 x = load(DOUBLES, t.absolute, t.x, i), y = load(DOUBLES, t.absolute, t.y, i);
+        const int64_t at = i * wf_size_of(WF_F64);
+        const vf64 x = load(DOUBLES, t.absolute, t.x, at), y = load(DOUBLES, t.absolute, t.y, at);
         const vf64 product = x * y, size = v_abs(product);
         v_store(parts[0] + i, product);
         v_store(parts[1] + i, v_fma(x, y, -product));
@@ -137,16 +147,22 @@ static wf_terms slice(const wf_terms *t, int64_t from, int64_t n)
                       t->type, t->absolute};
 }
 
-void WF_KERNEL(add_terms)(wf_sum *sum, const wf_terms *terms)
+static bool splits_products(const wf_sum *sum, const wf_terms *t)
 {
-    if (terms->n < LEAST_WORTH_BINNING) {
-        add_singly(sum, terms);
-        return;
-    }
-    const bool split = sum->exact && loader_of(terms) == DOUBLE_PRODUCTS;
-    int64_t done = sum->fast ? WF_KERNEL(add_fast)(&sum->ball, terms) : 0;
-    while (terms->n - done >= STEP && (sum->exact || !sum->nan)) {
-        const int64_t n = wf_least((terms->n - done) / STEP * STEP, BLOCK >> split);
+    return sum->exact && loader_of(t) == DOUBLE_PRODUCTS;
+}
+
+static bool is_settled(const wf_sum *sum)
+{
+    return sum->nan && !sum->exact;
+}
+
+static void add_in_order(wf_sum *sum, const wf_terms *terms, wf_range range)
+{
+    const bool split = splits_products(sum, terms);
+    int64_t done = range.begin;
+    while (range.end - done >= STEP && !is_settled(sum)) {
+        const int64_t n = wf_least((range.end - done) / STEP * STEP, BLOCK >> split);
         const wf_terms block = slice(terms, done, n);
         if (split)
             add_exact_products(sum, &block);
@@ -154,8 +170,39 @@ void WF_KERNEL(add_terms)(wf_sum *sum, const wf_terms *terms)
             add_block(sum, &block, 0);
         done += n;
     }
-    if (done < terms->n && (sum->exact || !sum->nan)) {
-        const wf_terms tail = slice(terms, done, terms->n - done);
+    if (done < range.end && !is_settled(sum)) {
+        const wf_terms tail = slice(terms, done, range.end - done);
         add_singly(sum, &tail);
     }
+}
+
+/* Strands that no method serves together may still be served alone. Returns the span's end. */
+static int64_t add_span(wf_sum *sum, const wf_terms *terms, int64_t begin, int64_t apart)
+{
+    const int64_t length = apart / wf_size_of(terms->type);
+    int64_t done = 0;
+    for (; done < length; done += BLOCK / STRANDS) {
+        const wf_terms block = slice(terms, begin + done, BLOCK);
+        if (!try_block(sum, &block, apart, 0))
+            break;
+    }
+    for (int s = 0; s < STRANDS; s++, begin += length)
+        add_in_order(sum, terms, (wf_range){begin + done, begin + length});
+    return begin;
+}
+
+void WF_KERNEL(add_terms)(wf_sum *sum, const wf_terms *terms)
+{
+    if (terms->n < (loader_of(terms) == FLOATS ? LEAST_WORTH_A_SHORTCUT : LEAST_WORTH_BINNING)) {
+        add_singly(sum, terms);
+        return;
+    }
+    int64_t done = sum->fast ? WF_KERNEL(add_fast)(&sum->ball, terms) : 0;
+    while (!splits_products(sum, terms) && !is_settled(sum)) {
+        const int64_t apart = strands_apart((terms->n - done) * wf_size_of(terms->type));
+        if (!apart)
+            break;
+        done = add_span(sum, terms, done, apart);
+    }
+    add_in_order(sum, terms, (wf_range){done, terms->n});
 }

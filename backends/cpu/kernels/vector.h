@@ -94,11 +94,15 @@ WF_SPECIALIZED vi64 v_splat_bits(int width, uint64_t x)
     return width == 4 ? (vi64)((vi32){0} + (int32_t)x) : (vi64){0} + (int64_t)x;
 }
 
+/* Signed. */
+WF_SPECIALIZED int64_t v_lane(int width, vi64 v, int lane)
+{
+    return width == 1 ? ((vi8)v)[lane] : width == 4 ? ((vi32)v)[lane] : v[lane];
+}
+
 WF_SPECIALIZED vi64 v_splat_lane(int width, vi64 v, int lane)
 {
-    return v_splat_bits(width, (uint64_t)(width == 1   ? ((vi8)v)[lane]
-                                          : width == 4 ? ((vi32)v)[lane]
-                                                       : v[lane]));
+    return v_splat_bits(width, (uint64_t)v_lane(width, v, lane));
 }
 
 /* WF_DOUBLES elements, as doubles. */
@@ -192,6 +196,16 @@ WF_SPECIALIZED vi64 v_add_words(int width, vi64 a, vi64 b)
     return width == 4 ? (vi64)((vu32)a + (vu32)b) : (vi64)((vu64)a + (vu64)b);
 }
 
+/* Has v computed here. GCC would put off an unrolled loop's accumulations to its end, and run out
+ * of AVX2's 16 registers. */
+WF_SPECIALIZED vi64 v_now(vi64 v)
+{
+#if defined __AVX2__ && !defined __AVX512F__
+    __asm__("" : "+x"(v));
+#endif
+    return v;
+}
+
 WF_SPECIALIZED vi64 v_select(vi64 mask, vi64 if_set, vi64 if_clear)
 {
     return (if_set & mask) | (if_clear & ~mask);
@@ -279,6 +293,15 @@ WF_SPECIALIZED vi64 v_shift_up(vi64 v, vi64 fill, int bytes)
     if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
         return (vi64)((vu64)v >> 8 * bytes | earlier << (64 - 8 * bytes));
     return (vi64)((vu64)v << 8 * bytes | earlier >> (64 - 8 * bytes));
+}
+
+WF_SPECIALIZED int64_t v_greatest_lane(int width, vi64 v)
+{
+    WF_UNROLLED
+    for (int k = WF_LOG_VECTOR_BYTES - 1; k >= 0; k--)
+        if (1 << k >= width)
+            v = v_max(width, v, v_shift_up(v, v, 1 << k));
+    return v_lane(width, v, 0);
 }
 
 /* Inclusive prefix sums of the lanes. */
