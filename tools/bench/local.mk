@@ -57,9 +57,7 @@ endif
 if HAVE_MPI
 bench-mpi: tools/bench/warpfold-bench-mpi
 	$(MPIRUN) tools/bench/warpfold-bench-mpi
-endif
 
-if HAVE_MPI
 check_PROGRAMS += tools/bench/warpfold-bench-mpi
 tools_bench_warpfold_bench_mpi_SOURCES = tools/bench/mpi.c
 tools_bench_warpfold_bench_mpi_CPPFLAGS = $(mpi_cppflags)
