@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t line = 64, granule = 8 * line; /* bytes; every variant's step divides a granule */
 
-/* Reads `streams` equal parts of the array side by side, and prefetches `ahead` bytes. */
+/* Reads `streams` equal parts of the array side by side, and prefetches `ahead` bytes in each. */
 template <typename T, size_t width, size_t chains, size_t ahead, size_t streams>
 inline __attribute__((always_inline)) double sum_bytes(const char *x, size_t bytes)
 {
@@ -20,8 +20,9 @@ inline __attribute__((always_inline)) double sum_bytes(const char *x, size_t byt
     vector sums[chains] = {};
     constexpr size_t each = chains / streams;
     for (size_t at = 0; at < bytes / streams; at += each * width) {
-        for (size_t k = 0; ahead && k < each * width; k += line)
-            __builtin_prefetch(x + at + k + ahead);
+        for (size_t s = 0; ahead && s < streams; s++)
+            for (size_t k = 0; k < each * width; k += line)
+                __builtin_prefetch(x + at + s * (bytes / streams) + k + ahead);
         for (size_t c = 0; c < chains; c++) {
             vector v;
             memcpy(&v, x + at + c / each * (bytes / streams) + c % each * width, width);
@@ -70,7 +71,8 @@ std::vector<kernel> variants_for()
     return {Isa::template sum<T, 4, 0, 1>,    Isa::template sum<T, 8, 0, 1>,
             Isa::template sum<T, 4, 1024, 1>, Isa::template sum<T, 8, 2048, 1>,
             Isa::template sum<T, 4, 4096, 1>, Isa::template sum<T, 8, 8192, 1>,
-            Isa::template sum<T, 8, 0, 2>,    Isa::template sum<T, 8, 0, 4>};
+            Isa::template sum<T, 8, 0, 2>,    Isa::template sum<T, 8, 0, 4>,
+            Isa::template sum<T, 8, 512, 4>};
 }
 
 template <typename T>
