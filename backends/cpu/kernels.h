@@ -77,6 +77,8 @@ typedef struct wf_cpu_kernels {
     void (*sum)(wf_sum *sum, const wf_terms *terms);
     /* Adds to `balls`. */
     void (*lanes)(wf_balls *balls, const wf_lanes *lanes);
+    /* Rounds the first balls to contiguous doubles while they are exact, and returns how many. */
+    int (*round_lanes)(const wf_balls *balls, int count, double *out);
     /* n is not zero. The index is the position in x: the last among ties, if `last`. */
     wf_extreme (*extreme)(const wf_recipe *r, const void *x, int64_t n, bool last);
     uint64_t (*integer)(const wf_recipe *r, const void *x, const void *y, int64_t n);

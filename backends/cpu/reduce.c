@@ -108,7 +108,9 @@ __attribute__((noinline)) static void sum_group(wf_cpu_call *call, int64_t first
     char *out = wf_output_at(p, WF_SLOT_OUT, first);
     _Alignas(64) wf_balls balls;
     wf_sum_lanes(call, &balls, p->recipe.term, first, count, wf_range_of(p, first));
-    for (int k = 0; k < count; k++) {
+    const bool dense = type == WF_F64 && stride == sizeof(double);
+    const int rounded = dense ? call->kernels->round_lanes(&balls, count, (double *)out) : 0;
+    for (int k = rounded; k < count; k++) {
         double result;
         if (wf_ball_round(wf_ball_at(&balls, k), type, &result))
             wf_store_float(out + k * stride, type, result);

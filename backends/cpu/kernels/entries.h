@@ -15,6 +15,7 @@
 
 void WF_KERNEL(add_terms)(wf_sum *sum, const wf_terms *terms);
 void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_lanes *lanes);
+int WF_KERNEL(round_lanes)(const wf_balls *balls, int count, double *out);
 wf_extreme WF_KERNEL(find_extreme)(const wf_recipe *r, const void *x, int64_t n, bool last);
 uint64_t WF_KERNEL(fold_integers)(const wf_recipe *r, const void *x, const void *y, int64_t n);
 bool WF_KERNEL(scan_tile)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile);

@@ -114,3 +114,18 @@ void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_lanes *lanes)
     else
         add_all(WF_F64, false, balls, &l);
 }
+
+/* The first case of wf_ball_round, a vector at a time. */
+int WF_KERNEL(round_lanes)(const wf_balls *balls, int count, double *out)
+{
+    int lane = 0;
+    for (; lane + WF_DOUBLES <= count; lane += WF_DOUBLES) {
+        const vf64 sum = ((vf64)v_load(balls->high + lane) + (vf64)v_load(balls->low + lane)) + 0.0;
+        /* A finite number less itself has no bit set. */
+        if (v_or_lanes(v_load(balls->error + lane) | (vi64)v_subtract(sum, sum)))
+            break;
+        v_prefetch(out + lane, sizeof balls->high); /* for the next call */
+        v_store(out + lane, sum);
+    }
+    return lane;
+}

@@ -12,6 +12,7 @@ const wf_cpu_kernels WF_KERNEL(kernels) = {
 #endif
     .sum = WF_KERNEL(add_terms),
     .lanes = WF_KERNEL(add_lanes),
+    .round_lanes = WF_KERNEL(round_lanes),
     .extreme = WF_KERNEL(find_extreme),
     .integer = WF_KERNEL(fold_integers),
     .scan = WF_KERNEL(scan_tile),
