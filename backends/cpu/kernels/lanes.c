@@ -6,8 +6,10 @@ enum {
     /* Terms added between a ball's load and its store. Columns read this many rows side by side;
      * with a power-of-two stride, more would push the balls out of an 8-way cache. */
     DEPTH = 4,
-    LANES_AHEAD = 64,  /* how far along its rows a column prefetches */
-    BYTES_AHEAD = 2048 /* and how far past its own a row does */
+    LANES_AHEAD = 64,       /* how far along its rows a column prefetches */
+    BYTES_AHEAD = 2048,     /* and how far past its own a row does */
+    ROWS_AHEAD = 2 * DEPTH, /* how far down a column fetches into L2 */
+    FEW_ROWS = 32           /* of these, L2 has room for all that the next call reads */
 };
 
 typedef struct vball {
@@ -48,9 +50,10 @@ WF_SPECIALIZED vf64 load(wf_type type, reach how, const char *at, int64_t across
     return v;
 }
 
-/* With term i, a vector prefetches x at start + i * pace bytes from its first term. */
+/* With term i, a vector prefetches x at near + i * pace bytes from its first term, and likewise at
+ * far. */
 typedef struct lookahead {
-    int64_t start, pace;
+    int64_t near, far, pace;
 } lookahead;
 
 /* Rows are taken to follow one another. Past the last lane, columns go on with the next rows, or,
@@ -58,10 +61,13 @@ typedef struct lookahead {
 WF_SPECIALIZED lookahead look_ahead(const wf_lanes *l, int64_t lane, wf_range terms)
 {
     if (l->x_across > l->x_along)
-        return (lookahead){WF_DOUBLES * l->x_across + BYTES_AHEAD, WF_DOUBLES * l->x_along};
+        return (lookahead){WF_DOUBLES * l->x_across + BYTES_AHEAD, WF_FAR_BYTES,
+                           WF_DOUBLES * l->x_along};
+    const int64_t far = l->terms.n <= FEW_ROWS ? l->lanes * l->x_across : ROWS_AHEAD * l->x_along;
     if (lane + LANES_AHEAD < l->lanes || terms.end == l->terms.n)
-        return (lookahead){LANES_AHEAD * l->x_across, l->x_along};
-    return (lookahead){(LANES_AHEAD - l->lanes) * l->x_across + DEPTH * l->x_along, l->x_along};
+        return (lookahead){LANES_AHEAD * l->x_across, far, l->x_along};
+    return (lookahead){(LANES_AHEAD - l->lanes) * l->x_across + DEPTH * l->x_along, far,
+                       l->x_along};
 }
 
 WF_SPECIALIZED void add_vector(wf_type type, bool product, reach how, wf_balls *balls,
@@ -74,7 +80,8 @@ WF_SPECIALIZED void add_vector(wf_type type, bool product, reach how, wf_balls *
     vball b = {(vf64)v_load(balls->high + lane), (vf64)v_load(balls->low + lane),
                (vf64)v_load(balls->error + lane)};
     for (int64_t i = terms.begin; i < terms.end; i++) {
-        v_prefetch(x, next.start + i * next.pace);
+        v_prefetch(x, next.near + i * next.pace);
+        v_prefetch_far(x, next.far + i * next.pace);
         const vf64 a = load(type, how, x + i * l->x_along, l->x_across, l->lanes - lane);
         const vf64 c =
             product ? load(type, how, y + i * l->y_along, l->y_across, l->lanes - lane) : a;

@@ -64,13 +64,19 @@ WF_SPECIALIZED void v_prefetch(const void *at, int64_t ahead)
     __builtin_prefetch((void *)((uintptr_t)at + (uintptr_t)ahead));
 }
 
+/* The same, for a line that is needed much later. */
+WF_SPECIALIZED void v_prefetch_far(const void *at, int64_t ahead)
+{
+    enum { FOR_READING = 0, INTO_L2 = 2 };
+    __builtin_prefetch((void *)((uintptr_t)at + (uintptr_t)ahead), FOR_READING, INTO_L2);
+}
+
 /* For a loop that reads an array from start to end, and is about to read `bytes` of it. */
 WF_SPECIALIZED void v_read_ahead(const void *at, int bytes)
 {
-    enum { FOR_READING = 0, INTO_L2 = 2 };
     WF_UNROLLED
     for (int line = 0; line < bytes; line += WF_LINE_BYTES) {
-        __builtin_prefetch((void *)((uintptr_t)at + WF_FAR_BYTES + line), FOR_READING, INTO_L2);
+        v_prefetch_far(at, WF_FAR_BYTES + line);
         if (WF_VECTOR_BYTES == WF_LINE_BYTES) /* narrower vectors leave no loads to spare */
             v_prefetch(at, WF_NEAR_BYTES + line);
     }
