@@ -6,12 +6,13 @@
 
 enum {
     LONGEST_SHORT_LINE = 32, /* such a line is done before a tile's grids would be chosen */
-    BUNDLE = 16              /* columns that advance together, sharing cache lines */
+    BUNDLE = 16,             /* columns that advance together, sharing cache lines */
+    LARGEST_HELPED_TEAM = 4  /* in a larger one, one thread's help is too little to matter */
 };
 
 /* What a cell adds to the line that runs out of it. */
 typedef struct handover {
-    wf_scanner seen;
+    wf_scanner seen, seen_by_helper;
     bool starts_line;
 } handover;
 
@@ -70,6 +71,37 @@ static void scan_whole_lines(wf_cpu_call *call, int64_t first, int64_t end)
     }
 }
 
+static wf_cell cell_of(const wf_problem *p, wf_member member)
+{
+    return wf_cell_of(p, member.rank, wf_divide_up(wf_lines_weight(p), member.size));
+}
+
+static bool is_helped(wf_member me)
+{
+    return me.size <= LARGEST_HELPED_TEAM;
+}
+
+/* Where a cell's own thread stops reading the line that runs out of it, and the helper starts. */
+static int64_t help_begins(wf_member me, wf_range tail)
+{
+    return tail.end - (is_helped(me) ? (tail.end - tail.begin) / me.size : 0);
+}
+
+/* No line runs out of the last cell, so its thread is free to help the others to their totals. */
+static void help_with_totals(const scan *job, wf_member me)
+{
+    const wf_problem *p = job->call->problem;
+    for (wf_member other = {0, me.size}; other.rank < me.rank; other.rank++) {
+        const wf_cell cell = cell_of(p, other);
+        const wf_stretch tail = wf_stretch_of(p, &cell, cell.end - 1);
+        const wf_range share = {help_begins(me, tail.range), tail.range.end};
+        wf_scanner *seen = &job->handovers[other.rank].seen_by_helper;
+        start_empty(seen, p);
+        if (tail.reaches && !tail.ends && share.begin < share.end)
+            wf_scanner_skip(seen, job->call, cell.end - 1, share);
+    }
+}
+
 static void scan_cell(void *shared, wf_member me)
 {
     const scan *job = shared;
@@ -79,7 +111,7 @@ static void scan_cell(void *shared, wf_member me)
         scan_whole_lines(call, 0, p->outputs);
         return;
     }
-    const wf_cell cell = wf_cell_of(p, me.rank, wf_divide_up(wf_lines_weight(p), me.size));
+    const wf_cell cell = cell_of(p, me);
     const wf_stretch head = wf_stretch_of(p, &cell, cell.first - 1);
     const wf_stretch tail = wf_stretch_of(p, &cell, cell.end - 1);
     const bool runs_out = tail.reaches && !tail.ends;
@@ -93,15 +125,20 @@ static void scan_cell(void *shared, wf_member me)
         start_empty(&last, p);
     mine->seen = last;
     if (runs_out)
-        wf_scanner_skip(&mine->seen, call, cell.end - 1, tail.range);
+        wf_scanner_skip(&mine->seen, call, cell.end - 1,
+                        (wf_range){tail.range.begin, help_begins(me, tail.range)});
+    if (is_helped(me) && me.rank == me.size - 1)
+        help_with_totals(job, me);
     wf_team_barrier(me);
 
     if (head.reaches) {
         const handover *earlier = mine;
         start_empty(&carried, p);
-        do
+        do {
             wf_scanner_merge(&carried, p, &(--earlier)->seen);
-        while (!earlier->starts_line);
+            if (is_helped(me))
+                wf_scanner_merge(&carried, p, &earlier->seen_by_helper);
+        } while (!earlier->starts_line);
         wf_scanner_advance(&carried, call, cell.first - 1, head.range);
     }
     scan_whole_lines(call, cell.first, cell.end - runs_out);
