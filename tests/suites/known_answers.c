@@ -42,6 +42,8 @@ START_TEST(published_cases)
     else
         snprintf(files, sizeof files, "%s/../shared/known-answers/*.txt", root ? root : ".");
     if (glob(files, 0, NULL, &found)) {
+        ck_assert_msg(!folder || !*folder, "WARPFOLD_TEST_KNOWN_ANSWERS: nothing matches %s",
+                      files);
         skip("no folder of known answers");
         return;
     }
