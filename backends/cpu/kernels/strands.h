@@ -10,7 +10,7 @@
 #include "backends/cpu/kernels/vector.h"
 
 enum {
-    /* With AVX-512, one stream already runs at the speed of memory. Others are unmeasured. */
+    /* With AVX-512, some loops would gain and as many lose. Other sets are unmeasured. */
     READS_STRANDS = WF_VECTOR_BYTES == 32,
     STRANDS = 4,
     TURN_BYTES = STRANDS * WF_LINE_BYTES,
