@@ -7,7 +7,8 @@
 enum {
     WF_MAX_TURNS = 32,           /* a thread notes those that it postpones in one word */
     WF_LONGEST_STRAND = 1 << 30, /* it counts their positions in an int */
-    WF_MIDDLING_LANES = 4
+    WF_MIDDLING_LANES = 4,
+    WF_LEAST_VECTOR_LANES = 4 /* fewer would spread a load over too many cache lines */
 };
 
 typedef struct wf_teams {
@@ -27,6 +28,8 @@ typedef struct wf_teams {
     int64_t output_step, step[WF_INDEX_STRIDE + 1];
 
     bool dense;        /* x alone is read, and is contiguous along dim[0] */
+    bool vectors;      /* every input is contiguous along it, and lanes lie side by side there */
+    bool prefetches;   /* a thread's next tiles, when it takes turns */
     bool takes_pieces; /* the groups are of slices, for each listed piece of a segment */
 } wf_teams;
 

@@ -1,5 +1,6 @@
 /* Chooses the kernel for a step of a scatter, and its geometry. */
 #include "backends/cuda/kernels.h"
+#include "core/problem/cell.h"
 #include "core/problem/layout.h"
 
 enum { STRIPS_A_THREAD = 4 }; /* fewer would leave the last wave half empty */
@@ -32,10 +33,12 @@ static wf_variant variant_of(const wf_problem *p, wf_kernel_kind kind)
     if (p->recipe.state != WF_STATE_SUM)
         return p->recipe.state == WF_STATE_MOMENTS ? WF_VARIANT_moment_terms
                                                    : WF_VARIANT_word_terms;
-    return p->recipe.term == WF_TERM_VALUE &&
-                   wf_has_only(p, WF_PLAIN_TERMS | WF_FILTERS | WF_HAS_KEYS | WF_HAS_ABSOLUTE)
-               ? WF_BY_TYPE(p, terms)
-               : WF_VARIANT_terms_any;
+    const int64_t cells = wf_span_of(p, WF_OPERAND_CELLS).bytes / (int64_t)sizeof(wf_cell);
+    if (p->recipe.term != WF_TERM_VALUE || cells > WF_MOST_INT_CELLS ||
+        !wf_has_only(p, WF_PLAIN_TERMS | WF_FILTERS | WF_HAS_KEYS | WF_HAS_ABSOLUTE))
+        return WF_VARIANT_terms_any;
+    return kind == WF_KERNEL_scatter && cells <= WF_FEW_CELLS ? WF_BY_TYPE(p, few_cells)
+                                                              : WF_BY_TYPE(p, terms);
 }
 
 /* Where a warp lies across columns, its loads are whole however long its strips are. */

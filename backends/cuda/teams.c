@@ -283,6 +283,23 @@ static void choose_cuts(wf_launch *l, int64_t threads)
         c->longest_shared = wf_imin(c->longest_shared, WF_LONGEST_STRAND);
 }
 
+static bool has_vectors(const wf_launch *l)
+{
+    const wf_problem *p = &l->problem;
+    return wf_is_dense(p) && !l->rows_abreast &&
+           p->dim[0].stride[WF_OPERAND_MASK] == p->bytes[WF_OPERAND_MASK];
+}
+
+/* It slows warps that come back to a sector for more, and gains nothing beside a second input. */
+static bool prefetches(const wf_launch *l)
+{
+    const wf_problem *p = &l->problem;
+    const wf_teams *g = &l->teams;
+    const int64_t abreast = g->lanes > 1 ? g->lanes * g->width : columns_of(l);
+    return !l->cuts.leaps && l->rows == 1 && !(p->features & (WF_HAS_Y | WF_HAS_MASK)) &&
+           (abreast * p->bytes[WF_OPERAND_X] >= 2 * WF_SECTOR_BYTES || length_of(l) <= 4);
+}
+
 int64_t wf_lay_out_teams(wf_launch *l, int resident, bool may_take_turns)
 {
     const wf_teams *g = &l->teams;
@@ -292,6 +309,8 @@ int64_t wf_lay_out_teams(wf_launch *l, int resident, bool may_take_turns)
     choose_splits(l, (int64_t)resident * teams_a_block);
     lay_out_turns(l, may_take_turns ? count_turns(l, (int64_t)resident * teams_a_block) : 1);
     l->teams.dense = wf_is_dense(&l->problem) && !(l->problem.features & (WF_FILTERS | WF_HAS_Y));
+    l->teams.vectors = has_vectors(l);
+    l->teams.prefetches = prefetches(l);
     if (l->problem.offsets)
         choose_cuts(l, threads);
     return wf_ceil_div(g->groups * g->splits, teams_a_block);

@@ -15,7 +15,7 @@ struct task {
     int64_t output;
     bool busy;         /* it has one */
     int split, splits; /* this is one of so many teams that share their outputs */
-    int slot, counter; /* where those park this output's partials, and count themselves */
+    int slot, counter; /* where the first parks this output's partial, and all count themselves */
 };
 
 /* Sets the formation. Returns which of the team's outputs is this thread's, or `group` for none. */
@@ -43,7 +43,7 @@ WF_DEVICE bool first_task(const wf_launch &l, task *t)
     if (member < g.group && seat < g.seats) {
         t->output = seat;
         t->busy = true;
-        t->slot = (int)seat * (g.splits > 1 ? g.splits : 0);
+        t->slot = (int)seat;
     }
     return t->split < g.splits && group < g.groups;
 }
@@ -59,25 +59,24 @@ WF_DEVICE task piece_task(const wf_launch &l, int64_t number)
     t.busy = member < g.group && slice < l.cuts.slices;
     t.output = output_of_segment(l, piece.segment, t.busy ? slice : 0);
     if (t.splits > 1) {
-        t.slot = (int)(piece.parked * l.cuts.slices + slice * t.splits);
+        t.slot = (int)(piece.parked * l.cuts.slices + slice);
         t.counter = (int)(piece.parked * g.groups + group);
     }
     return t;
 }
 
-/* The whole team calls this, with its partials merged. The last team to do so emits. */
+/* The whole team calls this, with its partials merged. The last team to do so returns true, and
+ * each of its lanes then has a part of what all the teams had. */
 template <typename State>
-__device__ __noinline__ void join_teams(const wf_launch &l, task t, bool busy,
-                                        typename State::partial x)
+WF_DEVICE bool join_teams(const wf_launch &l, const task &t, bool busy, typename State::partial *x)
 {
+    const int pitch = (int)(l.teams.takes_pieces ? l.cuts.slices : l.teams.seats);
     if (busy && t.f.lane == 0)
-        store_partial(l, t.slot + t.split, x);
+        store_partial(l, t.slot + t.split * pitch, *x);
     if (!arrives_last(&l.scratch->teams_arrived[t.counter], (unsigned)t.splits, t.f.block))
-        return;
-    x = gather<State>(l, t.slot, busy ? t.splits : 0, t.f.lane, t.f.lanes);
-    x = merge_lanes<State>(l.problem.recipe, t.f, x);
-    if (busy && t.f.lane == 0)
-        emit_or_list<State>(l, t.output, x);
+        return false;
+    *x = gather<State>(l, t.slot, pitch, busy ? t.splits : 0, t.f.lane, t.f.lanes);
+    return true;
 }
 
 /* Emits the `due` ones of a thread's partials, the first of which is that of `output`. Returns
@@ -116,15 +115,23 @@ WF_DEVICE bool do_task(const wf_launch &l, const task &t, int64_t longest)
     else
         x = Reader::read(l, at,
                          share_of(l, run, {0, l.rows}, t.f.lane, t.f.lanes, t.split, t.splits));
-    *x.of = merge_lanes<state>(p.recipe, t.f, *x.of);
-    if (t.splits > 1) {
-        join_teams<state>(l, t, busy, *x.of);
-    } else {
+    bool emits = true;
+#pragma unroll 1
+    for (bool whole = t.splits == 1; emits; whole = true) {
+        *x.of = merge_lanes<state>(p.recipe, t.f, *x.of);
+        if (whole)
+            break;
+        emits = join_teams<state>(l, t, busy, x.of);
+    }
+    if (emits) {
         char *out = wf_output_at(&p, WF_OPERAND_OUT, t.output);
         const bool undecided = emit_turns<state>(l, t.output, out, x, busy && t.f.lane == 0);
-        if constexpr (state::may_be_undecided)
-            if (__any_sync(all_lanes, undecided))
+        if constexpr (state::may_be_undecided) {
+            if (t.splits > 1 && undecided)
+                list_undecided(l, t.output);
+            if (t.splits == 1 && __any_sync(all_lanes, undecided))
                 Reader::redo(l, t.f, undecided, t.output);
+        }
     }
     return too_long && t.f.lane == 0 && t.split == 0 &&
            (length <= l.cuts.longest || list_pieces(l, t.output, 1));

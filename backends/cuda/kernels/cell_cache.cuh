@@ -23,6 +23,15 @@ struct ball_rule {
         return x == 0 ? 0 : detail::residual_of(atomicAdd((double *)word, x), x);
     }
 
+    /* Adds a finite term to a ball's words, from `high` on or from `low` on. */
+    static WF_DEVICE void add(uint64_t *word, int pitch, bool to_low, double x)
+    {
+        x = add_exactly(word + (1 + to_low) * pitch, x);
+        x = to_low ? x : add_exactly(word + 2 * pitch, x);
+        if (x != 0)
+            atomicAdd((double *)(word + 3 * pitch), fabs(x));
+    }
+
     WF_DEVICE void merge(cell &into, const cell &other) const
     {
 #pragma unroll
@@ -128,9 +137,9 @@ public:
         unsigned tag[slots]; /* one more than the index of the slot's cell, or zero */
     };
 
-    /* The whole block constructs together, for `count` cells. */
-    WF_DEVICE cell_cache(memory &shared, Rule rule, void *cells, int64_t count)
-        : m(shared), rule(rule), global((uint64_t *)cells), holds_all(count <= slots),
+    /* The whole block constructs together, for `count` cells. They must fit if it `holds_all`. */
+    WF_DEVICE cell_cache(memory &shared, Rule rule, void *cells, int64_t count, bool holds_all)
+        : m(shared), rule(rule), global((uint64_t *)cells), holds_all(holds_all),
           replicas(holds_all ? min(1 << wf_top_bit(slots / (unsigned)count), (int)WF_BLOCK)
                              : WF_HOT_REPLICAS)
     {
@@ -143,16 +152,33 @@ public:
         __syncthreads();
     }
 
+    /* If the cell has a slot or can claim one, calls add(word, pitch) on that and returns true. */
+    template <typename Add>
+    WF_DEVICE bool takes(int64_t index, Add add)
+    {
+        const unsigned slot = ((unsigned)index * replicas + (threadIdx.x & (replicas - 1))) % slots;
+        if (!holds_all && !claims(slot, index))
+            return false;
+        add(&m.word[0][slot], slots);
+        return true;
+    }
+
+    WF_DEVICE uint64_t *global_cell(int64_t index) const
+    {
+        return global + index * Rule::words;
+    }
+
     WF_DEVICE void add(const addend<Rule> &a)
     {
-        if (a.index < 0)
-            return;
-        const unsigned slot =
-            ((unsigned)a.index * replicas + (threadIdx.x & (replicas - 1))) % slots;
-        if (holds_all || claims(slot, a.index))
-            rule.merge(&m.word[0][slot], slots, a.cell);
-        else
-            rule.merge(global + a.index * Rule::words, 1, a.cell);
+        const auto merge = [&](uint64_t *word, int pitch) { rule.merge(word, pitch, a.cell); };
+        if (a.index >= 0 && !takes(a.index, merge))
+            merge(global_cell(a.index), 1);
+    }
+
+    /* Whether each lane of a warp has its own slot for every cell. */
+    WF_DEVICE bool parts_lanes() const
+    {
+        return replicas >= warp_size;
     }
 
     /* The whole block calls this, once. */
@@ -167,7 +193,7 @@ public:
             memcpy(&a.cell, &words, sizeof words);
             a.join_neighbours(rule);
             if (a.index >= 0)
-                rule.merge(global + a.index * Rule::words, 1, a.cell);
+                rule.merge(global_cell(a.index), 1, a.cell);
         }
     }
 

@@ -81,7 +81,7 @@ WF_DEVICE void read_terms(const wf_launch &l, unsigned share, Wants wants, Take 
     for_share(share, l.scatter.walk.strips, [&](int64_t number, bool there) {
         if (!there)
             return;
-        position_reader::read<WF_OPERAND_CELLS>(l, number, bins, [&](int64_t offset, position at) {
+        read_positions<WF_OPERAND_CELLS>(l, number, bins, [&](int64_t offset, position at) {
             wf_cell *cell = (wf_cell *)(p.base[WF_OPERAND_CELLS] + offset);
             if (!wants(cell))
                 return;
@@ -133,7 +133,8 @@ WF_DEVICE void add_to_windows(const wf_launch &l, unsigned share, int64_t round,
     const wf_problem &p = l.problem;
     const wf_scatter &s = p.scatter;
     const int64_t words = s.pool_words + wf_widest_cell(&p);
-    cell_cache<word_rule> cache(shared, {WF_COMBINE_ADD}, s.pool, words);
+    cell_cache<word_rule> cache(shared, {WF_COMBINE_ADD}, s.pool, words,
+                                words <= cell_cache<word_rule>::slots);
     int64_t start = 0;
     read_terms(
         l, share,

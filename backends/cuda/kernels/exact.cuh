@@ -80,8 +80,8 @@ WF_DEVICE int64_t read_portion(block_superacc *superacc, const wf_launch &l, int
     if constexpr (Terms::has_vectors)
         if (wf_is_vectorizable(&l.problem, output))
             return read_through<dense_sum, Terms::sums>(superacc, [&](dense_sum *sum) {
-                return Terms::template read_vectors<WF_EXACT_TILE_BYTES>(sum, l.problem, at, run,
-                                                                         team, teams);
+                return Terms::template read_vectors<WF_EXACT_TILE_BYTES>(sum, l, at, run, team,
+                                                                         teams);
             });
     /* Rows may be short, so each warp is a team. */
     const share s = share_of(l, run, rows, lane_index(), warp_size,

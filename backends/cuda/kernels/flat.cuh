@@ -23,12 +23,14 @@ WF_DEVICE void reduce_flat(const wf_launch &l)
             store_partial(l, (int)blockIdx.x, x);
         if (!arrives_last(&l.scratch->arrived, gridDim.x))
             return;
-        x = block_reduce(gather<state>(l, 0, (int)gridDim.x, (int)threadIdx.x, WF_BLOCK), merge);
+        x = block_reduce(gather<state>(l, 0, 1, (int)gridDim.x, (int)threadIdx.x, WF_BLOCK), merge);
     }
     if (threadIdx.x > 0)
         return;
-    if (!l.plain_results || state::emit_plain(l, p.base[WF_OPERAND_OUT], several<partial, 1>{x}, 1))
-        emit_or_list<state>(l, 0, x);
+    if ((!l.plain_results ||
+         state::emit_plain(l, p.base[WF_OPERAND_OUT], several<partial, 1>{x}, 1)) &&
+        !state::emit(l, 0, x))
+        list_undecided(l, 0);
     if (l.waits_next) {
         __threadfence_system();
         *(volatile int *)&l.flags->finished = 1;

@@ -57,6 +57,14 @@ WF_DEVICE void prefetch([[maybe_unused]] const void *at)
 #endif
 }
 
+/* Into this multiprocessor's. */
+WF_DEVICE void prefetch_near([[maybe_unused]] const void *at)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(at));
+#endif
+}
+
 } // namespace wf
 
 #endif

@@ -59,7 +59,7 @@ WF_DEVICE void store_partial(const wf_launch &l, int slot, const Partial &x)
         *to++ = word;
 }
 
-/* From L2, since another block may have written it during this launch. */
+/* Another block may have written it during this launch, before this one's arrives_last. */
 template <typename Partial>
 WF_DEVICE Partial load_partial(const wf_launch &l, int slot)
 {
@@ -68,33 +68,36 @@ WF_DEVICE Partial load_partial(const wf_launch &l, int slot)
     Partial x;
 #pragma unroll
     for (uint64_t &word : words)
-        word = __ldcg(from++);
+        word = *from++;
     memcpy(&x, words, sizeof x);
     return x;
 }
 
-/* One lane's part of merging the `count` partials from slot `first` on. */
+/* One lane's part of merging `count` partials, which lie `pitch` apart from slot `first` on. */
 template <typename State>
-WF_DEVICE auto gather(const wf_launch &l, int first, int count, int lane, int lanes)
+WF_DEVICE auto gather(const wf_launch &l, int first, int pitch, int count, int lane, int lanes)
 {
     using partial = typename State::partial;
+    const auto load = [&](int k) { return load_partial<partial>(l, first + k * pitch); };
     if constexpr (State::ordered) {
         const int node = (int)wf_bit_ceil((count + lanes - 1) / lanes);
         const int mine = min(count - lane * node, node);
-        first += lane * node;
+        first += lane * node * pitch;
 #pragma unroll 1
         for (int step = 1; step < mine; step *= 2) /* in place, level by level */
 #pragma unroll 1
-            for (int k = first; k + step < first + mine; k += 2 * step)
-                store_partial(l, k,
-                              State::merge(l.problem.recipe, load_partial<partial>(l, k),
-                                           load_partial<partial>(l, k + step)));
-        return mine > 0 ? load_partial<partial>(l, first) : State::identity(l.problem.recipe);
+            for (int k = 0; k + step < mine; k += 2 * step)
+                store_partial(l, first + k * pitch,
+                              State::merge(l.problem.recipe, load(k), load(k + step)));
+        return mine > 0 ? load(0) : State::identity(l.problem.recipe);
     } else {
         partial x = State::identity(l.problem.recipe);
-#pragma unroll 2
+#pragma unroll 1
+        for (int k = lane + lanes; k < count; k += lanes) /* so that only the first is waited for */
+            prefetch_near(l.scratch->u.split.partials + (first + k * pitch) * (sizeof x / 8));
+#pragma unroll 1
         for (int k = lane; k < count; k += lanes)
-            x = State::merge(l.problem.recipe, x, load_partial<partial>(l, first + k));
+            x = State::merge(l.problem.recipe, x, load(k));
         return x;
     }
 }
@@ -137,11 +140,8 @@ WF_DEVICE unsigned store_each(const wf_launch &l, char *out, unsigned due, Store
 }
 
 /* A long output that is undecided waits for the exact kernel, which has the whole GPU. */
-template <typename State>
-WF_DEVICE void emit_or_list(const wf_launch &l, int64_t output, const typename State::partial &x)
+WF_DEVICE void list_undecided(const wf_launch &l, int64_t output)
 {
-    if (State::emit(l, output, x))
-        return;
     l.scratch->undecided[atomicAdd(&l.scratch->undecided_count, 1u)] = output;
     l.flags->undecided = 1;
 }

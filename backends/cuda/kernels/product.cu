@@ -42,13 +42,14 @@ struct product_state {
 };
 
 /* A power of two changes no rounding, so exponents are set apart only as often as the range of a
- * double needs: from each double, or from the product of four floats. A mantissa is then below 2
- * for each position under it. */
+ * double needs: from each double, and from the product of a quad. That is then from 2 to 4, though
+ * a subnormal leaf comes only within 2^-52 of it. Zeros, infinities and NaNs stay as they are. */
 WF_DEVICE double set_apart(double x, int *exponent)
 {
-    const wf_scaled s = wf_scaled_of(x);
-    *exponent += (int)s.exponent;
-    return s.mantissa;
+    constexpr int one = 1 << (WF_FRACTION_BITS - 32), all_ones = (2 * WF_EXPONENT_BIAS + 1) * one;
+    const int field = max(one, min(__double2hiint(x) & all_ones, all_ones - one));
+    *exponent += (int)((unsigned)field / one) - (WF_EXPONENT_BIAS + 1);
+    return x * __hiloint2double(all_ones - field, 0);
 }
 
 template <typename Bits>
@@ -62,7 +63,7 @@ WF_DEVICE double times_of(const wf_recipe &r, const quad<Bits> &q, int *exponent
     }
     const double signed_product = (leaf[0] * leaf[1]) * (leaf[2] * leaf[3]);
     const double product = r.absolute ? fabs(signed_product) : signed_product;
-    return sizeof(Bits) == 8 ? product : set_apart(product, exponent);
+    return set_apart(product, exponent);
 }
 
 /* A tree that is small enough for registers. It must be given every quad up to its last. */
@@ -112,7 +113,7 @@ struct product_reader : reading<Bits, y_use::difference> {
     using state = product_state;
     static constexpr int size = tile_size<reading<Bits>>(WF_PRODUCT_TILE_BYTES);
     static_assert(size <= small_tree<Bits>::leaves &&
-                      size * warp_size / (sizeof(Bits) == 4 ? quad_size : 1) < WF_EXPONENT_BIAS,
+                      2 * size / quad_size * warp_size < WF_EXPONENT_BIAS,
                   "a tile is a small tree, and the mantissa of a warp's tiles is finite");
 
     /* Up to a tile of positions, from number `first` of the output at `start`. */
@@ -163,6 +164,9 @@ struct product_reader : reading<Bits, y_use::difference> {
 #pragma unroll 1
         for (int64_t i = run.begin; i < run.end; i += span) {
             const int inside = (int)wf_imin(run.end - i, span) - lane * size;
+            const int64_t next = i + span + lane * size;
+            if (l.teams.dense && l.rows == 1 && next < run.end)
+                prefetch(at.x + next * (int64_t)sizeof(Bits));
             small_tree<Bits> mine(l.problem.recipe);
             load(l, at, i + lane * size, min(inside, size)).feed(mine, [](int) { return 0; });
             exponent += mine.exponent;

@@ -2,7 +2,7 @@
 #ifndef WF_KERNELS_SHARE_CUH
 #define WF_KERNELS_SHARE_CUH
 
-#include "backends/cuda/kernels/tile.cuh"
+#include "backends/cuda/kernels/load.cuh"
 
 namespace wf {
 
@@ -20,6 +20,8 @@ struct strands {
     int64_t first[N];
     counter count;
     int fewer[N];
+    int turns;    /* that the thread may prefetch, from these on */
+    wf_range run; /* which a single strand's lanes share */
 
     /* Of a strand's position number k, from the start of a row of the first strand's output. */
     WF_DEVICE int64_t offset(const wf_launch &l, int q, counter k, int operand) const
@@ -31,22 +33,13 @@ struct strands {
 
 using share = strands<1>;
 
-/* Part number `team` of a run, cut at multiples of `grain`. */
-WF_DEVICE wf_range part_of(wf_range run, int team, int teams, int grain)
-{
-    if (teams == 1)
-        return run;
-    const int64_t size = wf_ceil_div(run.end - run.begin, (int64_t)teams * grain) * grain;
-    return wf_range{wf_imin(run.begin + team * size, run.end),
-                    wf_imin(run.begin + (team + 1) * size, run.end)};
-}
-
 /* For one of `lanes` that read side by side, in one of `teams`. Teams take different rows if there
- * are enough, and share them if not. Where rows lie side by side, each lane is a team. */
+ * are enough, and share them if not, as so many more lanes: memory is quickest when the whole GPU
+ * moves through it together. Where rows lie side by side, each lane is a team. */
 WF_DEVICE share share_of(const wf_launch &l, wf_range run, wf_range rows, int lane, int lanes,
                          int team, int teams)
 {
-    share s = {rows, 1, lanes, {0}, 0, {0}};
+    share s = {rows, 1, lanes, {0}, 0, {0}, 0, {0, 0}};
     if (l.rows > 1) {
         if (l.rows_abreast) {
             team = team * lanes + lane;
@@ -61,7 +54,9 @@ WF_DEVICE share share_of(const wf_launch &l, wf_range run, wf_range rows, int la
     }
     if (team >= teams || run.begin == run.end)
         return s;
-    run = part_of(run, team, teams, WF_TILE_ELEMENTS(WF_TILE_BYTES, 1) * s.lanes);
+    lane += team * s.lanes;
+    s.lanes *= teams;
+    s.run = run;
     const uint64_t reach = (uint64_t)(run.end - run.begin) + (s.lanes - 1 - lane);
     s.first[0] = run.begin + lane;
     s.count = (int64_t)(s.lanes & (s.lanes - 1) ? reach / (unsigned)s.lanes

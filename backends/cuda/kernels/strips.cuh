@@ -1,6 +1,4 @@
-/* Reading the strips of a scatter (core/problem/strip.h). A reader calls take(offset, term) for
- * each position that is kept and has a bin, with its offset in the operand Target: the cells, or
- * running sums that each take one position. */
+/* Reading the strips of a scatter (core/problem/strip.h). */
 #ifndef WF_KERNELS_STRIPS_CUH
 #define WF_KERNELS_STRIPS_CUH
 
@@ -9,22 +7,27 @@
 
 namespace wf {
 
-/* Finds the bins of keys, and remembers the greatest that is past them all. */
+/* Finds the bins of keys, and remembers the greatest that may be past them all. */
 struct binner {
-    uint64_t bad_key = 0;
+    uint64_t greatest = 0;
+
+    WF_DEVICE void note(const wf_problem &p, uint64_t key)
+    {
+        greatest = max(greatest, wf_is_signed(p.scatter.key_type) && key & WF_SIGN_BIT ? 0 : key);
+    }
 
     WF_DEVICE int64_t offset_of(const wf_problem &p, uint64_t key)
     {
         const int64_t offset = wf_bin_offset(&p, key);
-        if (offset < 0 && key > bad_key && wf_is_bad_key(&p.scatter, key, p.scatter.key_type))
-            bad_key = key;
+        if (offset < 0)
+            note(p, key);
         return offset;
     }
 
     WF_DEVICE void report(const wf_problem &p) const
     {
-        if (bad_key)
-            atomicMax(detail::atomic_word(&p.scatter.table->bad_key), bad_key);
+        if (greatest >= p.scatter.end_key)
+            atomicMax(detail::atomic_word(&p.scatter.table->bad_key), greatest);
     }
 };
 
@@ -33,27 +36,25 @@ struct position {
     int i;
 };
 
-/* Takes any problem, and gives positions for terms. */
-struct position_reader {
-    template <int Target, typename Take>
-    static WF_DEVICE void read(const wf_launch &l, int64_t number, binner &bins, Take take)
-    {
-        const wf_problem &p = l.problem;
-        const wf_strip s = wf_strip_at(&p, &l.scatter.walk, number, WF_ALL_STRIDED);
-        wf_row row;
-        wf_row_in_strip(&row, &p, &l.scatter.walk, &s, 0);
-        const char *keys = row.at[WF_OPERAND_KEYS];
+/* For any problem: calls take(offset, position) for each position that is kept and has a bin, with
+ * its offset in the operand Target: the cells, or running sums that each take one position. */
+template <int Target, typename Take>
+WF_DEVICE void read_positions(const wf_launch &l, int64_t number, binner &bins, Take take)
+{
+    const wf_problem &p = l.problem;
+    const wf_strip s = wf_strip_at(&p, &l.scatter.walk, number, WF_ALL_STRIDED);
+    wf_row row;
+    wf_row_in_strip(&row, &p, &l.scatter.walk, &s, 0);
+    const char *keys = row.at[WF_OPERAND_KEYS];
 #pragma unroll 1
-        for (int i = 0; i < s.length; i++) {
-            const uint64_t key =
-                keys ? wf_load_key(keys + i * p.dim[0].stride[WF_OPERAND_KEYS], p.scatter.key_type)
-                     : 0;
-            const int64_t offset = wf_element_is_kept(&p, &row, i) ? bins.offset_of(p, key) : -1;
-            if (offset >= 0)
-                take(s.offset[Target] + offset, position{&row, i});
-        }
+    for (int i = 0; i < s.length; i++) {
+        const uint64_t key =
+            keys ? wf_load_key(keys + i * p.dim[0].stride[WF_OPERAND_KEYS], p.scatter.key_type) : 0;
+        const int64_t offset = wf_element_is_kept(&p, &row, i) ? bins.offset_of(p, key) : -1;
+        if (offset >= 0)
+            take(s.offset[Target] + offset, position{&row, i});
     }
-};
+}
 
 /* Part of a strip. Elements past its end are zeros. */
 struct batch {
@@ -72,7 +73,7 @@ struct batch {
                 return first + k < strip.length ? *(const T *)(at + k * stride) : T(0);
             });
         const auto words = make_several<sizeof(T) * WF_BATCH / sizeof(word)>(
-            [&](int k) { return ((const word *)at)[k]; });
+            [&](int k) { return __ldcs((const word *)at + k); });
         several<T, WF_BATCH> all;
         memcpy(&all, &words, sizeof all);
         return all;
@@ -121,36 +122,43 @@ struct batch {
     {
         if (p.bytes[WF_OPERAND_MASK])
             return p.bytes[WF_OPERAND_MASK] == 1 ? mask_bits<uint8_t>() : mask_bits<uint32_t>();
-        return (1u << min(strip.length - first, (int)WF_BATCH)) - 1;
+        return (1u << max(0, min(strip.length - first, (int)WF_BATCH))) - 1;
     }
 };
 
-/* Takes scalars of one type whose terms are their values, and gives those as doubles. */
+/* The terms of a batch, and the indices of their cells: zero and -1 where there is none. */
 template <typename T>
-struct value_reader {
-    template <int Target, typename Take>
-    static WF_DEVICE void read(const wf_launch &l, int64_t number, binner &bins, Take take)
+struct binned_values {
+    several<T, WF_BATCH> x;
+    several<int, WF_BATCH> index;
+
+    /* For scalars whose terms are their values, and no more than WF_MOST_INT_CELLS cells. */
+    WF_DEVICE binned_values(const batch &b, binner &bins) : x(b.load<T>(WF_OPERAND_X))
     {
-        const wf_problem &p = l.problem;
-        wf_strip s = wf_strip_at(&p, &l.scatter.walk, number,
-                                 WF_HAS_X | WF_HAS_MASK | WF_HAS_KEYS | 1u << Target);
-        if (Target == WF_OPERAND_OUT) /* as the problem has it; but now the compiler knows */
-            s.length = 1;
-#pragma unroll 1
-        for (int first = 0; first < s.length; first += WF_BATCH) {
-            const batch b = {p, s, first};
-            const auto x = b.load<T>(WF_OPERAND_X);
-            const auto keys = b.keys();
-            const unsigned kept = b.kept();
+        const wf_problem &p = b.p;
+        const wf_dim &dim = p.dim[p.reduced];
+        const auto keys = b.keys();
+        const auto cells = [](int64_t bytes) { return (int)((uint64_t)bytes / sizeof(wf_cell)); };
+        const int first = cells(b.strip.offset[WF_OPERAND_CELLS]);
+        const int step = cells(dim.stride[WF_OPERAND_CELLS]);
+        const unsigned kept = b.kept();
+        bool all_kept = kept == (1u << WF_BATCH) - 1 && !p.recipe.skip_nan;
 #pragma unroll
-            for (int k = 0; k < WF_BATCH; k++) {
-                if (!(kept >> k & 1) || (p.recipe.skip_nan && x.of[k] != x.of[k]))
-                    continue;
-                const int64_t offset = bins.offset_of(p, keys.of[k]);
-                const double term = x.of[k];
-                if (offset >= 0)
-                    take(s.offset[Target] + offset, p.recipe.absolute ? fabs(term) : term);
-            }
+        for (int k = 0; k < WF_BATCH; k++) {
+            const uint64_t bin = keys.of[k] - p.scatter.first_key;
+            const bool has_bin = bin < (uint64_t)dim.extent;
+            all_kept &= has_bin;
+            index.of[k] = has_bin ? first + (int)bin * step : -1;
+            x.of[k] = p.recipe.absolute ? fabs(x.of[k]) : x.of[k];
+        }
+        if (all_kept)
+            return;
+#pragma unroll
+        for (int k = 0; k < WF_BATCH; k++) {
+            const bool is_kept = kept >> k & 1 && !(p.recipe.skip_nan && x.of[k] != x.of[k]);
+            bins.note(p, is_kept ? keys.of[k] : 0);
+            index.of[k] = is_kept ? index.of[k] : -1;
+            x.of[k] = index.of[k] < 0 ? 0 : x.of[k];
         }
     }
 };

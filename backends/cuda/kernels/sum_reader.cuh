@@ -32,8 +32,8 @@ struct sum_reader : Terms {
     static WF_DEVICE partial read_vectors(const wf_launch &l, const place &at, int team, int teams)
     {
         running sum;
-        const int64_t count = Terms::template read_vectors<WF_FLAT_TILE_BYTES>(&sum, l.problem, at,
-                                                                               l.run, team, teams);
+        const int64_t count =
+            Terms::template read_vectors<WF_FLAT_TILE_BYTES>(&sum, l, at, l.run, team, teams);
         return sum.partial(count);
     }
 

@@ -159,15 +159,15 @@ struct typed_terms : term_reading<T, Kind> {
     {
         auto sinks = make_several<N>(
             [&](int q) { return term_sink<T, Kind, Sum>(l.problem.recipe, sum + q); });
-        return walk_strides<Bytes>(sinks.of, l, at, s);
+        return walk_strides<Bytes, is_bounded_sum<Sum>>(sinks.of, l, at, s);
     }
 
     template <int Bytes, typename Sum>
-    static WF_DEVICE int64_t read_vectors(Sum *sum, const wf_problem &p, const place &at,
+    static WF_DEVICE int64_t read_vectors(Sum *sum, const wf_launch &l, const place &at,
                                           wf_range range, int team, int teams)
     {
-        term_sink<T, Kind, Sum> sink(p.recipe, sum);
-        walk_vectors<Bytes>(sink, p, at, range, team, teams);
+        term_sink<T, Kind, Sum> sink(l.problem.recipe, sum);
+        walk_blocks<Bytes>(sink, l, at, range, team, teams);
         return team == 0 && threadIdx.x == 0 ? range.end - range.begin : 0;
     }
 };

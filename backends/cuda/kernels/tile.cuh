@@ -46,6 +46,13 @@ __host__ __device__ constexpr int tile_size(int bytes)
     return size < quad_size ? quad_size : size;
 }
 
+/* Bytes fill no tile, so one of vectors has as many as `keep` has bits. */
+template <typename Reading>
+__host__ __device__ constexpr int vector_tile_size(int bytes)
+{
+    return Reading::position_bytes == 1 ? 32 : tile_size<Reading>(bytes);
+}
+
 /* Of the axes kernel. Wide positions leave room for fewer threads, which must load more. */
 template <typename Reading>
 constexpr bool is_wide = Reading::position_bytes *quad_size >= 64;
@@ -117,120 +124,6 @@ struct place {
 WF_DEVICE unsigned low_bits(int count, int most)
 {
     return (unsigned)((UINT64_C(1) << max(0, min(count, most))) - 1);
-}
-
-/* Loads the wanted(q, k) items of some strands of `Each`, which lie `step` bytes apart from
- * start(q) on. The others are zero. */
-template <typename Bits, int Strands, int Each, typename Item, typename Start, typename Wanted>
-WF_DEVICE void load_items(Item *item, Start start, int64_t step, Wanted wanted)
-{
-#pragma unroll
-    for (int q = 0; q < Strands; q++) {
-        const char *at = start(q);
-#pragma unroll
-        for (int k = 0; k < Each; k++, at += step)
-            item[q * Each + k] = wanted(q, k) ? __ldg(reinterpret_cast<const Bits *>(at)) : 0;
-    }
-}
-
-/* The positions at which a mask of bytes or of words is nonzero. The tests come after the branches
- * meet, which keeps the compiler from waiting for some loads before it starts others. */
-template <int Strands, int Each, typename Start, typename Wanted>
-WF_DEVICE unsigned load_mask(bool bytes, Start start, int64_t step, Wanted wanted)
-{
-    uint32_t item[Strands * Each];
-    unsigned kept = 0;
-    if (bytes)
-        load_items<uint8_t, Strands, Each>(item, start, step, wanted);
-    else
-        load_items<uint32_t, Strands, Each>(item, start, step, wanted);
-#pragma unroll
-    for (int k = 0; k < Strands * Each; k++)
-        kept |= min(item[k], 1u) << k;
-    return kept;
-}
-
-template <int Size, typename Bits>
-WF_DEVICE unsigned find_nans(const Bits *item)
-{
-    unsigned found = 0;
-    if constexpr (sizeof(Bits) > 1) {
-#pragma unroll
-        for (int k = 0; k < Size; k++) {
-            const auto x = bit_cast<float_of<Bits>>(item[k]);
-            found |= x != x ? 1u << k : 0;
-        }
-    }
-    return found;
-}
-
-/* Loads and filters the first inside[q] positions, or all `Each`, of some strands. Those of a
- * strand lie `lanes` apart along dim[0], and the first is offset(q, operand) bytes from `at`. The
- * first `skipped` are left out. What the filters leave out comes off kept[q]. */
-template <typename Reading, int Each, int Strands, typename Offset, typename Count>
-WF_DEVICE auto load_tile(const wf_launch &l, const place &at, Offset offset, int lanes,
-                         const int (&inside)[Strands], Count *kept, int skipped = 0)
-{
-    using bits = typename Reading::bits;
-    constexpr int components = Reading::components, size = Strands * Each;
-    const wf_problem &p = l.problem;
-    const auto step = [&](int operand) { return p.dim[0].stride[operand] * lanes; };
-    const auto wanted = [&](int q, int k) { return k >= skipped && k < inside[q]; };
-    const auto load = [&](bits *item, bool y, int c) {
-        const int operand = y ? WF_OPERAND_Y : WF_OPERAND_X;
-        const char *base = (y ? at.y : at.x) + (c ? l.component_at[y][c] : 0);
-        if (c < 2 || c < p.recipe.components)
-            load_items<bits, Strands, Each>(
-                item, [&](int q) { return base + offset(q, operand); }, step(operand), wanted);
-    };
-    tile<bits, components, size> t = {};
-#pragma unroll
-    for (int q = 0; q < Strands; q++)
-        t.keep |= (low_bits(inside[q], Each) & ~low_bits(skipped, Each)) << q * Each;
-    unsigned keep = t.keep;
-#pragma unroll
-    for (int c = 0; c < components; c++) {
-        load(t.x + c * size, false, c);
-        if (Reading::y == y_use::operand)
-            load(t.y + c * size, true, c);
-    }
-    if (!(p.features & (WF_FILTERS | (Reading::y == y_use::difference ? WF_HAS_DIFFERENCE : 0))))
-        return t;
-
-    const auto mask = [&](int q) { return at.mask + offset(q, WF_OPERAND_MASK); };
-    if (p.features & WF_HAS_MASK)
-        keep = load_mask<Strands, Each>(p.bytes[WF_OPERAND_MASK] == 1, mask, step(WF_OPERAND_MASK),
-                                        wanted);
-#pragma unroll
-    for (int c = 0; c < components; c++) {
-        bits *x = t.x + c * size;
-        if (p.recipe.skip_nan)
-            keep &= ~(find_nans<size>(x) | find_nans<size>(t.y + c * size));
-        if constexpr (Reading::y == y_use::difference) {
-            if (!p.recipe.difference || (c >= 2 && c >= p.recipe.components))
-                continue;
-            bits y[size];
-            load(y, true, c);
-            if (p.recipe.skip_nan)
-                keep &= ~find_nans<size>(y);
-#pragma unroll
-            for (int k = 0; k < size; k++)
-                x[k] =
-                    bit_cast<bits>(bit_cast<float_of<bits>>(x[k]) - bit_cast<float_of<bits>>(y[k]));
-        }
-    }
-    if (keep == t.keep)
-        return t;
-#pragma unroll
-    for (int q = 0; q < Strands; q++)
-        kept[q] -= __popc((keep ^ t.keep) & low_bits(Each, Each) << q * Each);
-    t.keep = keep;
-#pragma unroll
-    for (int k = 0; k < components * size; k++) {
-        t.x[k] = keep & 1u << k % size ? t.x[k] : 0;
-        t.y[k] = keep & 1u << k % size ? t.y[k] : 0;
-    }
-    return t;
 }
 
 } // namespace wf

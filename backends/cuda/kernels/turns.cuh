@@ -57,9 +57,10 @@ WF_DEVICE leftovers take_turns(const wf_launch &l, const task &t, int busy)
 
     /* An ordered state's reader shares out whole runs by itself. */
     const int lane = state::ordered ? 0 : t.f.lane;
-    const share one = state::ordered ? share{{0, 1}, 1, 1, {run.begin}, run.end - run.begin, {0}}
-                                     : share_of(l, run, {0, l.rows}, lane, t.f.lanes, 0, 1);
-    strands<n> s = {one.rows, one.row_step, one.lanes, {}, (int)one.count, {}};
+    const share one = state::ordered
+                          ? share{{0, 1}, 1, 1, {run.begin}, run.end - run.begin, {0}, 0, run}
+                          : share_of(l, run, {0, l.rows}, lane, t.f.lanes, 0, 1);
+    strands<n> s = {one.rows, one.row_step, one.lanes, {}, (int)one.count, {}, 0, {}};
 #pragma unroll
     for (int64_t &first : s.first)
         first = *one.first;
@@ -84,6 +85,7 @@ WF_DEVICE leftovers take_turns(const wf_launch &l, const task &t, int busy)
             for (int q = 0; q < n; q++)
                 s.fewer[q] = turn + q < busy ? 0 : s.count;
         }
+        s.turns = g.prefetches ? busy - turn : 0;
         several<typename state::partial, n> x;
         if constexpr (state::ordered)
             x = Reader::read(l, at, s, t);

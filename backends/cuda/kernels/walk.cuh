@@ -7,56 +7,99 @@
 
 namespace wf {
 
-/* A grid-stride loop of 16-byte loads, for whole blocks and an output that wf_is_vectorizable. */
-template <int Bytes, typename Sink>
-WF_DEVICE void walk_vectors(Sink &sink, const wf_problem &p, const place &at, wf_range range,
-                            int team, int teams)
-{
-    using bits = typename Sink::bits;
-    using tile_type = tile<bits, 1, tile_size<Sink>(Bytes)>;
-    constexpr bool pairs = Sink::y == y_use::operand;
-    constexpr int width = sizeof(uint4) / sizeof(bits), loads = tile_type::size / width;
-    constexpr int64_t tile_vectors = (int64_t)loads * WF_BLOCK;
-    const bits *x = (const bits *)at.x, *y = pairs ? (const bits *)at.y : x;
-    const int64_t unaligned =
-        (int64_t)(-(uintptr_t)(x + range.begin) % sizeof(uint4) / sizeof(bits));
-    const int64_t body = wf_imin(range.begin + unaligned, range.end);
-    const int64_t vectors = (range.end - body) / width;
-    const uint4 *x_vectors = (const uint4 *)(x + body), *y_vectors = (const uint4 *)(y + body);
-    const auto index_of = [&](int64_t i) {
-        return at.index + i * p.dim[0].stride[WF_INDEX_STRIDE];
-    };
+template <typename Sink>
+constexpr int vector_width = WF_LOAD_BYTES / sizeof(typename Sink::bits);
 
+/* The positions from x's element number i up to its next vector. */
+template <typename Sink>
+WF_DEVICE int unaligned(const place &at, int64_t i)
+{
+    return (int)(-((uintptr_t)at.x / sizeof(typename Sink::bits) + i) % vector_width<Sink>);
+}
+
+/* Whether walk_vectors can take a row of inputs that are contiguous. */
+template <typename Sink>
+WF_DEVICE bool has_vectors(const wf_problem &p, const place &at, int lanes)
+{
+    constexpr int width = vector_width<Sink>;
+    const int mask_bytes = (int)p.bytes[WF_OPERAND_MASK];
+    const uintptr_t mask = (uintptr_t)at.mask + (uintptr_t)(unaligned<Sink>(at, 0) * mask_bytes);
+    return lanes >= max(width / 2, WF_LEAST_VECTOR_LANES) &&
+           !(p.features & WF_HAS_Y && ((uintptr_t)at.x - (uintptr_t)at.y) % WF_LOAD_BYTES) &&
+           !(mask_bytes && mask & (width * mask_bytes - 1));
+}
+
+/* Reads a run in 16-byte loads, as one of `lanes` side by side, in one of `teams` that take a tile
+ * each in turn. Returns how many positions it kept. */
+template <int Size, bool Filters, typename Sink>
+WF_DEVICE int64_t walk_vectors(Sink &sink, const wf_launch &l, const place &at, wf_range run,
+                               int lane, int lanes, int team, int teams)
+{
+    constexpr int width = vector_width<Sink>, loads = Size / width;
+    static_assert((int64_t)Size * WF_BLOCK * WF_MAX_PARTIALS <= INT32_MAX,
+                  "an int counts the positions of all the lanes' tiles");
+    const int64_t body = wf_imin(run.begin + unaligned<Sink>(at, run.begin), run.end);
+    const int64_t tail = run.end - (run.end - body) % width, step = (int64_t)lanes * width;
+    const auto index_of = [&](int64_t i) {
+        return at.index + i * l.problem.dim[0].stride[WF_INDEX_STRIDE];
+    };
+    int64_t kept = 0;
 #pragma unroll 1
-    for (int64_t v = team * tile_vectors + threadIdx.x; v < vectors; v += teams * tile_vectors) {
-        const int inside = (int)wf_imin((vectors - v + WF_BLOCK - 1) / WF_BLOCK, loads);
-        tile_type t = {};
-        t.keep = (unsigned)((UINT64_C(1) << inside * width) - 1);
+    for (int64_t i = body + team * loads * step + lane * width; i < tail;
+         i += teams * loads * step) {
+        int inside = loads;
+        if (tail - i <= (loads - 1) * step) {
 #pragma unroll
-        for (int k = 0; k < loads; k++) {
-            const uint4 none = {0, 0, 0, 0};
-            const uint4 a = k < inside ? __ldcs(x_vectors + v + k * WF_BLOCK) : none;
-            memcpy(&t.x[k * width], &a, sizeof a);
-            if constexpr (pairs) {
-                const uint4 b = k < inside ? __ldcs(y_vectors + v + k * WF_BLOCK) : none;
-                memcpy(&t.y[k * width], &b, sizeof b);
-            }
+            for (int k = 1; k < loads; k++)
+                inside -= (int)(tail - i) <= k * (int)step;
         }
-        t.feed(sink, [=](int k) {
-            return index_of(body + v * width + (k & -width) * WF_BLOCK + (k & (width - 1)));
-        });
+        const auto t = load_vectors<Sink, Size, width, Filters>(l, at, i, lanes, inside);
+        kept += __popc(t.keep);
+        t.feed(sink, [=](int k) { return index_of(i + (k & -width) * lanes + (k & (width - 1))); });
     }
 
-    /* The few elements before and after the vectors, one for each thread. */
-    int64_t edge = range.begin + threadIdx.x;
-    edge += edge < body ? 0 : vectors * width;
-    if (team == 0 && edge < range.end)
-        sink.add(quad<bits>{{x[edge]}, {y[edge]}, 1}, [=](int) { return index_of(edge); });
+    /* The few elements before and after the vectors are two strands of one quad. */
+    const int before = (int)(body - run.begin) - lane, after = (int)(run.end - tail) - lane;
+    if (team > 0 || (before <= 0 && after <= 0))
+        return kept;
+    const auto edge = [=](int q) { return (q ? tail : run.begin) + lane; };
+    int unused[2] = {};
+    const auto t = load_tile<Sink, quad_size / 2, Filters>(
+        l, at, [&](int q, int operand) { return edge(q) * l.problem.dim[0].stride[operand]; },
+        lanes, {(before > 0) + (before > lanes), (after > 0) + (after > lanes)}, unused);
+    if constexpr (Sink::indexed)
+        sink.start_row(at.index);
+    sink.add(t, [=](int k) { return index_of(edge(k / 2) + k % 2 * lanes); });
+    return kept + __popc(t.keep);
+}
+
+/* Likewise, for whole blocks and an output that wf_is_vectorizable. */
+template <int Bytes, typename Sink>
+WF_DEVICE void walk_blocks(Sink &sink, const wf_launch &l, const place &at, wf_range run, int team,
+                           int teams)
+{
+    walk_vectors<tile_size<Sink>(Bytes), false>(sink, l, at, run, (int)threadIdx.x, WF_BLOCK, team,
+                                                teams);
+}
+
+/* Prefetches the tiles that follow those from position `done` on. Each lane takes one position of
+ * each strand, so between them neighbours cover all that they will load. */
+template <int N>
+WF_DEVICE void prefetch_next(const wf_launch &l, const place &at, const strands<N> &s, int done)
+{
+    const bool wraps = done + quad_size >= s.count;
+    const int k = min((wraps ? 0 : done + quad_size) + lane_index() % quad_size, s.count - 1);
+    const int64_t step = l.teams.step[WF_OPERAND_X];
+    const char *next = at.x + s.offset(l, 0, k, WF_OPERAND_X) + (wraps ? N * step : 0);
+#pragma unroll
+    for (int q = 0; q < N; q++, next += step)
+        if (q + (wraps ? N : 0) < s.turns)
+            prefetch(next);
 }
 
 /* For any strides, from the start of the first strand's output. Returns how many positions of each
  * strand were kept. */
-template <int Bytes, typename Sink, int N>
+template <int Bytes, bool Vectors = false, typename Sink, int N>
 WF_DEVICE auto walk_strides(Sink *sinks, const wf_launch &l, const place &start,
                             const strands<N> &s)
 {
@@ -74,11 +117,23 @@ WF_DEVICE auto walk_strides(Sink *sinks, const wf_launch &l, const place &start,
         for (int q = 0; q < N; q++) {
             if constexpr (Sink::indexed)
                 sinks[q].start_row(at.index + s.offset(l, q, 0, WF_INDEX_STRIDE));
-            kept.of[q] += s.count - s.fewer[q];
         }
+        if constexpr (Vectors && N == 1 && Sink::components == 1) {
+            if (l.teams.vectors && has_vectors<Sink>(l.problem, at, s.lanes)) {
+                *kept.of += walk_vectors<vector_tile_size<Sink>(Bytes), true>(
+                    *sinks, l, at, s.run, (int)(*s.first - s.run.begin), s.lanes, 0, 1);
+                continue;
+            }
+        }
+#pragma unroll
+        for (int q = 0; q < N; q++)
+            kept.of[q] += s.count - s.fewer[q];
 #pragma unroll 1
         for (decltype(s.count) done = 0; done < s.count; done += each) {
             const int left = N > 1 ? (int)(s.count - done) : (int)wf_imin(s.count - done, each);
+            if constexpr (N > 1)
+                if (s.turns)
+                    prefetch_next(l, at, s, done);
             const auto load = [&](auto inside) {
                 return load_tile<Sink, each>(
                     l, at, [&](int q, int operand) { return s.offset(l, q, done, operand); },
@@ -123,14 +178,14 @@ struct sink_reader : reading<typename Sink::bits, Sink::y, Sink::components> {
     static WF_DEVICE auto read(const wf_launch &l, const place &at, const strands<N> &s)
     {
         auto sinks = make_several<N>([&](int) { return Sink(l); });
-        walk_strides<tile_bytes<Sink>>(sinks.of, l, at, s);
+        walk_strides<tile_bytes<Sink>, true>(sinks.of, l, at, s);
         return make_several<N>([&](int q) { return sinks.of[q].partial(); });
     }
 
     static WF_DEVICE auto read_vectors(const wf_launch &l, const place &at, int team, int teams)
     {
         Sink sink(l);
-        walk_vectors<WF_FLAT_TILE_BYTES>(sink, l.problem, at, l.run, team, teams);
+        walk_blocks<WF_FLAT_TILE_BYTES>(sink, l, at, l.run, team, teams);
         return sink.partial();
     }
 };
