@@ -8,7 +8,7 @@ enum {
     WF_MAX_TURNS = 32,           /* a thread notes those that it postpones in one word */
     WF_LONGEST_STRAND = 1 << 30, /* it counts their positions in an int */
     WF_MIDDLING_LANES = 4,
-    WF_LEAST_VECTOR_LANES = 4 /* fewer would spread a load over too many cache lines */
+    WF_LEAST_VECTOR_LANES = 8 /* fewer have runs too short to repay a load for their ends */
 };
 
 typedef struct wf_teams {

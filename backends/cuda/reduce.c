@@ -25,7 +25,7 @@ static int64_t tiles_of(const wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     const int64_t bytes = p->bytes[WF_OPERAND_X] + p->bytes[WF_OPERAND_Y];
-    const int64_t tile = wf_imax(WF_TILE_ELEMENTS(WF_FLAT_TILE_BYTES, bytes), 1) * WF_BLOCK;
+    const int64_t tile = wf_imax(WF_TILE_ELEMENTS(WF_TILE_BYTES, bytes), 1) * WF_BLOCK;
     return wf_ceil_div(p->length * (p->offsets ? l->cuts.slices : p->outputs), tile);
 }
 

@@ -10,16 +10,12 @@ enum {
 
     /* What each thread asks for before it uses any of it, and how many blocks a kernel leaves room
      * for on a multiprocessor. Together they cover the latency of HBM. */
-    WF_FLAT_TILE_BYTES = 128,
+    WF_TILE_BYTES = 128,
     WF_FLAT_RESIDENT_BLOCKS = 3,
-    WF_TILE_BYTES = 64,
+    WF_STRIDED_RESIDENT_BLOCKS = 2, /* a third would spill, which costs more than it hides */
     WF_PRODUCT_TILE_BYTES = 64,
-    WF_AXES_RESIDENT_BLOCKS = 3,
     WF_EXACT_TILE_BYTES = 64,
     WF_EXACT_RESIDENT_BLOCKS = 3,
-    WF_WIDE_TILE_BYTES = 128,
-    WF_WIDE_RESIDENT_BLOCKS = 2,
-    WF_TURNS_RESIDENT_BLOCKS = 2,
     WF_MAX_STRANDS = 4,
 
     WF_MAX_PARTIALS = 1 << 16,

@@ -14,19 +14,12 @@
 #include "core/problem/emit.h"
 
 #define WF_AXES_KERNEL(name, ...)                                                                  \
-    WF_KERNEL(axes_##name, (wf::resident_blocks<__VA_ARGS__>), wf::reduce_axes<__VA_ARGS__>)
+    WF_KERNEL(axes_##name, WF_STRIDED_RESIDENT_BLOCKS, wf::reduce_axes<__VA_ARGS__>)
 #define WF_STRIDED_KERNELS(name, ...)                                                              \
-    WF_KERNEL(turns_##name, WF_TURNS_RESIDENT_BLOCKS, wf::reduce_in_turns<__VA_ARGS__>)            \
+    WF_KERNEL(turns_##name, WF_STRIDED_RESIDENT_BLOCKS, wf::reduce_in_turns<__VA_ARGS__>)          \
     WF_AXES_KERNEL(name, __VA_ARGS__)
 #define WF_TYPED_KERNELS(name, ...)                                                                \
     WF_KERNEL(flat_##name, WF_FLAT_RESIDENT_BLOCKS, wf::reduce_flat<__VA_ARGS__>)                  \
     WF_STRIDED_KERNELS(name, __VA_ARGS__)
-
-namespace wf {
-
-template <typename Reader>
-constexpr int resident_blocks = is_wide<Reader> ? WF_WIDE_RESIDENT_BLOCKS : WF_AXES_RESIDENT_BLOCKS;
-
-} // namespace wf
 
 #endif

@@ -25,7 +25,7 @@ struct sum_reader : Terms {
     static WF_DEVICE auto read(const wf_launch &l, const place &at, const strands<N> &s)
     {
         running sum[N];
-        const auto count = Terms::template read<tile_bytes<Terms>>(sum, l, at, s);
+        const auto count = Terms::template read<WF_TILE_BYTES>(sum, l, at, s);
         return make_several<N>([&](int q) { return sum[q].partial(count.of[q]); });
     }
 
@@ -33,7 +33,7 @@ struct sum_reader : Terms {
     {
         running sum;
         const int64_t count =
-            Terms::template read_vectors<WF_FLAT_TILE_BYTES>(&sum, l, at, l.run, team, teams);
+            Terms::template read_vectors<WF_TILE_BYTES>(&sum, l, at, l.run, team, teams);
         return sum.partial(count);
     }
 

@@ -46,19 +46,6 @@ __host__ __device__ constexpr int tile_size(int bytes)
     return size < quad_size ? quad_size : size;
 }
 
-/* Bytes fill no tile, so one of vectors has as many as `keep` has bits. */
-template <typename Reading>
-__host__ __device__ constexpr int vector_tile_size(int bytes)
-{
-    return Reading::position_bytes == 1 ? 32 : tile_size<Reading>(bytes);
-}
-
-/* Of the axes kernel. Wide positions leave room for fewer threads, which must load more. */
-template <typename Reading>
-constexpr bool is_wide = Reading::position_bytes *quad_size >= 64;
-template <typename Reading>
-constexpr int tile_bytes = is_wide<Reading> ? WF_WIDE_TILE_BYTES : WF_TILE_BYTES;
-
 /* Component c of position k is at c * Size + k. Positions that are not kept are zero. */
 template <typename Bits, int Components, int Size>
 struct tile {

@@ -24,7 +24,8 @@ WF_DEVICE bool has_vectors(const wf_problem &p, const place &at, int lanes)
     constexpr int width = vector_width<Sink>;
     const int mask_bytes = (int)p.bytes[WF_OPERAND_MASK];
     const uintptr_t mask = (uintptr_t)at.mask + (uintptr_t)(unaligned<Sink>(at, 0) * mask_bytes);
-    return lanes >= max(width / 2, WF_LEAST_VECTOR_LANES) &&
+    static_assert(2 * WF_LEAST_VECTOR_LANES >= width, "a lane takes two elements of each end");
+    return lanes >= WF_LEAST_VECTOR_LANES &&
            !(p.features & WF_HAS_Y && ((uintptr_t)at.x - (uintptr_t)at.y) % WF_LOAD_BYTES) &&
            !(mask_bytes && mask & (width * mask_bytes - 1));
 }
@@ -120,8 +121,8 @@ WF_DEVICE auto walk_strides(Sink *sinks, const wf_launch &l, const place &start,
         }
         if constexpr (Vectors && N == 1 && Sink::components == 1) {
             if (l.teams.vectors && has_vectors<Sink>(l.problem, at, s.lanes)) {
-                *kept.of += walk_vectors<vector_tile_size<Sink>(Bytes), true>(
-                    *sinks, l, at, s.run, (int)(*s.first - s.run.begin), s.lanes, 0, 1);
+                *kept.of += walk_vectors<each, true>(*sinks, l, at, s.run,
+                                                     (int)(*s.first - s.run.begin), s.lanes, 0, 1);
                 continue;
             }
         }
@@ -178,14 +179,14 @@ struct sink_reader : reading<typename Sink::bits, Sink::y, Sink::components> {
     static WF_DEVICE auto read(const wf_launch &l, const place &at, const strands<N> &s)
     {
         auto sinks = make_several<N>([&](int) { return Sink(l); });
-        walk_strides<tile_bytes<Sink>, true>(sinks.of, l, at, s);
+        walk_strides<WF_TILE_BYTES, true>(sinks.of, l, at, s);
         return make_several<N>([&](int q) { return sinks.of[q].partial(); });
     }
 
     static WF_DEVICE auto read_vectors(const wf_launch &l, const place &at, int team, int teams)
     {
         Sink sink(l);
-        walk_blocks<WF_FLAT_TILE_BYTES>(sink, l, at, l.run, team, teams);
+        walk_blocks<WF_TILE_BYTES>(sink, l, at, l.run, team, teams);
         return sink.partial();
     }
 };
