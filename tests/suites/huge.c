@@ -164,6 +164,7 @@ START_TEST(norms_of_one_large_value)
     CHECK_OK(wf_reduce(on->ctx, &d));
     CHECK_BITS(out, 0x1.6a09e6695dc6ap+628);
     d.segments = (wf_segments){0};
+    d.map = WF_MAP_LENGTH;
     d.components = COMPONENTS;
     extent = VECTORS;
     CHECK_OK(wf_reduce(on->ctx, &d));
