@@ -62,6 +62,7 @@ pkginclude_HEADERS = \
 	include/warpfold/loop.cuh \
 	include/warpfold/loop.h \
 	include/warpfold/loop.hpp \
+	include/warpfold/moments.h \
 	include/warpfold/range.hpp \
 	include/warpfold/rounding.h \
 	include/warpfold/shuffle.cuh \

@@ -24,6 +24,7 @@ libwarpfold_la_SOURCES += \
 	core/base/error.c \
 	core/base/error.h \
 	core/base/fpenv.h \
+	core/base/half.h \
 	core/base/scalar.h \
 	core/base/scratch.c \
 	core/base/scratch.h \
@@ -57,9 +58,11 @@ libwarpfold_la_SOURCES += \
 	core/exact/finish.h \
 	core/exact/key.h \
 	core/exact/prefix.h \
+	core/exact/quotient.h \
 	core/exact/round.h \
 	core/exact/scaled.h \
 	core/exact/superaccumulator.h \
+	core/exact/wide.h \
 	core/plan/axis_map.c \
 	core/plan/axis_map.h \
 	core/plan/check.c \
@@ -68,6 +71,11 @@ libwarpfold_la_SOURCES += \
 	core/plan/operation.c \
 	core/plan/operation.h \
 	core/plan/plan.c \
+	core/plan/scan.c \
+	core/plan/steps.c \
+	core/plan/steps.h \
+	core/plan/types.c \
+	core/plan/types.h \
 	core/problem/carried.c \
 	core/problem/carried.h \
 	core/problem/cell.h \
@@ -90,9 +98,11 @@ libwarpfold_la_SOURCES += \
 	core/problem/recipe.h \
 	core/problem/record.h \
 	core/problem/scatter.h \
+	core/problem/statistic.h \
 	core/problem/strip.h \
 	core/problem/table.c \
 	core/problem/table.h \
+	core/problem/terms.h \
 	core/problem/window.h \
 	core/run/allocate.c \
 	core/run/allocate.h \

@@ -91,7 +91,7 @@ static void finish(const wf_cpu_call *call, wf_range outputs)
     const wf_problem *p = call->problem;
     const int64_t run = p->rank > p->reduced ? p->dim[p->reduced].extent : 1;
     const bool in_lanes =
-        p->kind == WF_KIND_REDUCTION && wf_is_summed(&p->recipe) && run >= LEAST_LANES;
+        p->kind == WF_KIND_REDUCTION && wf_rounds_sums_in_lanes(&p->recipe) && run >= LEAST_LANES;
     uint64_t undecided = 0;
     for (int64_t output = outputs.begin, count; output < outputs.end; output += count) {
         count =
@@ -118,13 +118,13 @@ static void place(const wf_problem *p, wf_range outputs)
 
 static void round_windows(const wf_problem *p, wf_range outputs)
 {
-    wf_accumulator acc[2];
-    uint32_t room[WF_MOMENTS_ROOM];
+    wf_accumulator acc[WF_MOST_SUMS];
+    uint32_t room[WF_WIDE_ROOM];
     for (int64_t output = outputs.begin; output < outputs.end; output++) {
         const int64_t start = wf_place_in_round(p, wf_cell_of(p, output), p->scatter.turn);
         if (start < 0)
             continue;
-        memset(acc, 0, (size_t)wf_partial_bytes(p->recipe.state));
+        memset(acc, 0, (size_t)wf_partial_bytes(&p->recipe));
         wf_round_cell(p, output, start, acc, room);
     }
 }

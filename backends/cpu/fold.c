@@ -18,7 +18,7 @@ typedef struct folder {
     const wf_problem *p;
     const wf_cpu_kernels *kernels;
     wf_row row;
-    wf_sum sum[2];         /* of the terms, and for moments of their squares */
+    wf_sum sum[WF_MOST_SUMS];
     wf_accumulator *exact; /* takes their place in the exact pass */
     bool lifted;
     int64_t count;
@@ -121,34 +121,29 @@ static void fold_in_place(folder *f, wf_range range)
     }
 }
 
-static void add_products(folder *f, const wf_terms *t)
-{
-    add_terms(f, 0, t);
-    if (f->p->recipe.state == WF_STATE_MOMENTS)
-        add_terms(f, 1, &(wf_terms){t->x, t->x, t->n, t->type, false});
-}
-
 static void fold_products(folder *f, wf_range range)
 {
     const wf_problem *p = f->p;
-    const int64_t products = wf_element_products(&p->recipe);
     double a[PIECE], b[PIECE];
-    wf_terms terms = {a, b, 0, WF_F64, false};
-    for (int64_t i = range.begin; i < range.end; i++) {
-        if (!wf_element_is_kept(p, &f->row, i))
-            continue;
-        f->count++;
-        for (int64_t j = 0; j < products; j++) {
-            const wf_factors factors = wf_element_factors(p, &f->row, i, j);
-            a[terms.n] = factors.a;
-            b[terms.n] = factors.b;
-            if (++terms.n == PIECE) {
-                add_products(f, &terms);
-                terms.n = 0;
+    for (int k = 0; k < wf_sums_of(&p->recipe); k++) {
+        const int64_t products = wf_products_of(&p->recipe, k);
+        wf_terms terms = {a, b, 0, WF_F64, false};
+        for (int64_t i = range.begin; i < range.end; i++) {
+            if (!wf_element_is_kept(p, &f->row, i))
+                continue;
+            f->count += !k;
+            for (int64_t j = 0; j < products; j++) {
+                const wf_factors factors = wf_factors_of(p, &f->row, i, k, j);
+                a[terms.n] = factors.a;
+                b[terms.n] = factors.b;
+                if (++terms.n == PIECE) {
+                    add_terms(f, k, &terms);
+                    terms.n = 0;
+                }
             }
         }
+        add_terms(f, k, &terms);
     }
-    add_products(f, &terms);
 }
 
 /* Spares most vectors the fixed formula. Away from underflow and overflow, that formula and a plain
@@ -289,7 +284,8 @@ static void fold_rows(folder *f, wf_cpu_call *call, int64_t output, wf_range ran
     f->lifted = lifted;
     f->sum[0] = (wf_sum){.fast = wf_is_fast(p) && !lifted,
                          .single = p->recipe.out_type == WF_F32 && p->kind != WF_KIND_PARTIALS};
-    f->sum[1] = (wf_sum){0};
+    for (int k = 1; k < wf_imax(wf_sums_of(&p->recipe), 2); k++)
+        f->sum[k] = (wf_sum){0};
     f->count = 0;
     f->bar = -wf_infinity();
     f->extreme = wf_extreme_none();
@@ -308,7 +304,11 @@ void wf_fold(wf_cpu_call *call, int64_t output, wf_range range, wf_folded *folde
     const wf_recipe *r = &call->problem->recipe;
     folder f;
     fold_rows(&f, call, output, range, NULL, false);
-    if (wf_is_summed(r)) {
+    if (r->state == WF_STATE_STATISTIC) {
+        folded->statistics = (wf_statistics){.count = f.count, .non_finite = f.sum->non_finite};
+        for (int k = 0; k < r->sums; k++)
+            folded->statistics.sum[k] = f.sum[k].ball;
+    } else if (wf_is_summed(r)) {
         folded->estimate = (wf_estimate){f.sum[0].ball, f.sum[1].ball, f.count, false};
         folded->non_finite = f.sum->non_finite;
     } else if (r->state == WF_STATE_EXTREME) {
@@ -345,7 +345,9 @@ void wf_fold_exact(wf_cpu_call *call, int64_t output, wf_range range, wf_accumul
 
 void wf_folded_merge(const wf_recipe *r, wf_folded *folded, const wf_folded *later)
 {
-    if (wf_is_summed(r)) {
+    if (r->state == WF_STATE_STATISTIC) {
+        wf_statistics_merge(&folded->statistics, &later->statistics, r->sums);
+    } else if (wf_is_summed(r)) {
         wf_ball_merge(&folded->estimate.sum, later->estimate.sum);
         wf_ball_merge(&folded->estimate.squares, later->estimate.squares);
         folded->estimate.count += later->estimate.count;

@@ -10,6 +10,7 @@ typedef union wf_folded {
         wf_estimate estimate; /* whose `nan` is not set */
         double non_finite;    /* as in wf_sum */
     };
+    wf_statistics statistics;
     wf_extreme extreme;
     uint64_t word;
     wf_scaled product;
@@ -27,7 +28,7 @@ static inline wf_piece wf_piece_at(const wf_problem *p, int64_t at, int64_t end)
     return (wf_piece){row, {at - row * extent, wf_imin(end - row * extent, extent)}};
 }
 
-/* The bounded pass, for sums and moments; the only pass, for other states. */
+/* The bounded pass, for summed states; the only pass, for other states. */
 void wf_fold(wf_cpu_call *call, int64_t output, wf_range range, wf_folded *folded);
 
 /* Whether wf_fold_lifted takes the problem: sums of products of doubles, with nothing to join them.
@@ -37,7 +38,7 @@ bool wf_may_lift(const wf_problem *p);
 /* The bounded pass with each factor multiplied by 2^WF_LIFT. */
 wf_ball wf_fold_lifted(wf_cpu_call *call, int64_t output, wf_range range);
 
-/* The exact pass: adds to one accumulator, or to two for moments. */
+/* The exact pass: adds to an accumulator for each sum. */
 void wf_fold_exact(wf_cpu_call *call, int64_t output, wf_range range, wf_accumulator *acc);
 
 /* `later` covers the positions that follow those of `folded`. */

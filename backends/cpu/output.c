@@ -14,9 +14,10 @@ bool wf_skips_bounded_pass(const wf_problem *p)
            (p->offsets || !wf_folds_in_lanes(p));
 }
 
-void wf_cpu_emit_exact(wf_cpu_call *call, int64_t output, wf_accumulator *acc)
+__attribute__((noinline)) void wf_cpu_emit_exact(wf_cpu_call *call, int64_t output,
+                                                 wf_accumulator *acc)
 {
-    uint32_t room[WF_MOMENTS_ROOM];
+    uint32_t room[WF_WIDE_ROOM];
     wf_emit_exact(call->problem, output, acc, room);
     if (call->problem->kind == WF_KIND_REDUCTION)
         wf_cpu_note(&call->took_exact_pass);
@@ -55,6 +56,8 @@ bool wf_cpu_emit(wf_cpu_call *call, int64_t output, wf_folded *folded)
 {
     const wf_problem *p = call->problem;
     wf_estimate *e = &folded->estimate;
+    if (p->recipe.state == WF_STATE_STATISTIC)
+        return p->kind != WF_KIND_PARTIALS && wf_emit_statistic(p, output, &folded->statistics);
     if (wf_is_summed(&p->recipe)) {
         if (folded->non_finite != 0)
             return wf_emit_non_finite(p, output, *e, folded->non_finite);

@@ -27,7 +27,9 @@ typedef struct finisher {
 /* Whether results can be made in vectors. */
 static bool rounds_in_lanes(const wf_problem *p)
 {
+    const wf_recipe *r = &p->recipe;
     return p->kind == WF_KIND_REDUCTION &&
+           (wf_is_summed(r) ? wf_rounds_sums_in_lanes(r) : !wf_narrows(r)) &&
            (p->initial == WF_INITIAL_NONE ||
             (p->recipe.state == WF_STATE_SUM && !p->recipe.complex_result));
 }
@@ -51,7 +53,8 @@ static void add_initial_values(finisher *f)
 static bool is_tiny(const finisher *f, int lane)
 {
     const wf_ball b = wf_ball_at(f->states.balls + (f->p->recipe.state == WF_STATE_MOMENTS), lane);
-    return f->p->recipe.type == WF_F64 && f->p->initial == WF_INITIAL_NONE && wf_ball_is_tiny(b);
+    return f->p->recipe.type == WF_F64 && f->p->recipe.out_type == WF_F64 &&
+           f->p->initial == WF_INITIAL_NONE && wf_ball_is_tiny(b);
 }
 
 /* Subtracting c from x is exact if they differ by less than c / 2 (Sterbenz), which the sum of the

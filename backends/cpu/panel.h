@@ -119,6 +119,12 @@ static inline wf_type wf_word_type(const wf_recipe *r)
     return r->finish == WF_FINISH_INDEX && wf_size_of(r->type) < 4 ? WF_U32 : r->type;
 }
 
+/* Whether the kernel round_sums takes a recipe. */
+static inline bool wf_rounds_sums_in_lanes(const wf_recipe *r)
+{
+    return wf_is_summed(r) && r->state != WF_STATE_STATISTIC && !wf_is_half(r->out_type);
+}
+
 /* How terms are added to balls. */
 typedef enum wf_method {
     WF_ADD_CAREFULLY, /* the error is what was dropped, so it is zero if nothing was */

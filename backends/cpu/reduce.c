@@ -28,8 +28,8 @@ typedef struct together {
     wf_cpu_call *call;
     wf_grouping how;
     wf_group group;
-    wf_folded *folded;          /* the group's, for each member */
-    wf_accumulator (*exact)[2]; /* a pair for each member */
+    wf_folded *folded;                     /* the group's, for each member */
+    wf_accumulator (*exact)[WF_MOST_SUMS]; /* for each member */
     bool undecided[WF_MAX_LANES];
 } together;
 
@@ -59,19 +59,19 @@ static void estimate_together(together *t, wf_member me)
     }
 }
 
-static void finish_together(together *t, wf_member me, int64_t output)
+__attribute__((noinline)) static void finish_together(together *t, wf_member me, int64_t output)
 {
     const wf_problem *p = t->call->problem;
-    wf_accumulator mine[2];
-    memset(mine, 0, sizeof mine);
+    wf_accumulator mine[WF_MOST_SUMS];
+    memset(mine, 0, (size_t)wf_partial_bytes(&p->recipe));
     wf_fold_exact(t->call, output, own_positions(p, output, me), mine);
     wf_team_barrier(me); /* the first member has finished with the output before */
-    memcpy(t->exact[me.id], mine, (size_t)wf_partial_bytes(p->recipe.state));
+    memcpy(t->exact[me.id], mine, (size_t)wf_partial_bytes(&p->recipe));
     wf_team_barrier(me);
     if (me.id)
         return;
     for (int id = 1; id < me.size; id++)
-        for (int k = 0; k <= (p->recipe.state == WF_STATE_MOMENTS); k++)
+        for (int k = 0; k < wf_sums_of(&p->recipe); k++)
             wf_detail_merge(&mine[k], &t->exact[id][k], 1);
     wf_cpu_emit_exact(t->call, output, mine);
 }

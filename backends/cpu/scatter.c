@@ -49,7 +49,6 @@ static void take_exactly(const wf_picks *picks)
     const wf_problem *p = picks->p;
     const wf_scatter *s = &p->scatter;
     const int64_t *end = s->pool + s->pool_words + wf_widest_cell(p);
-    const int64_t products = wf_element_products(&p->recipe);
     const bool surveys = s->step == WF_STEP_SURVEY;
     for (int n = 0; n < picks->count; n++) {
         wf_cell *cell = wf_picked_cell(picks, n);
@@ -58,8 +57,8 @@ static void take_exactly(const wf_picks *picks)
             continue;
         wf_row row;
         wf_picked_row(&row, picks, n);
-        for (int64_t j = 0; j < products; j++)
-            for (int k = 0; k < wf_sums_of(&p->recipe); k++) {
+        for (int k = 0; k < wf_sums_of(&p->recipe); k++)
+            for (int64_t j = 0; j < wf_products_of(&p->recipe, k); j++) {
                 wf_detail_digits d = wf_element_digits(p, &row, 0, j, k);
                 if (surveys) {
                     widen_window(&cell[k].exact.window, wf_window_of(d));

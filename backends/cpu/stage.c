@@ -14,12 +14,15 @@ bool wf_can_stage(const wf_problem *p)
     const wf_recipe *r = &p->recipe;
     const unsigned vectors =
         WF_HAS_COMPONENTS | WF_HAS_X1 | WF_HAS_X2 | WF_HAS_X3 | WF_HAS_Y1 | WF_HAS_Y2 | WF_HAS_Y3;
+    if (r->state == WF_STATE_STATISTIC || r->term == WF_TERM_ONE ||
+        (r->state == WF_STATE_INTEGER && wf_is_float(r->type)))
+        return false;
     if (!wf_has_only(p, WF_PLAIN_TERMS | WF_FILTERS | WF_HAS_Y | WF_HAS_DIFFERENCE |
                             WF_HAS_ABSOLUTE | vectors))
         return false;
     /* Rounded products of doubles give the extreme's rounding, but not its place. */
     if (is_scored(r) && r->term == WF_TERM_PRODUCT && r->type == WF_F64)
-        return p->kind == WF_KIND_REDUCTION && r->finish == WF_FINISH_VALUE;
+        return p->kind == WF_KIND_REDUCTION && r->finish == WF_FINISH_VALUE && !wf_narrows(r);
     return !is_scored(r) || r->components <= WF_MAX_COMPONENTS;
 }
 

@@ -16,7 +16,7 @@ static bool starts_exact(const wf_problem *p)
 {
     const wf_recipe *r = &p->recipe;
     const bool rough =
-        r->type != r->out_type && wf_is_direct(p) &&
+        wf_size_of(r->type) < wf_size_of(r->out_type) && wf_is_direct(p) &&
         (r->state == WF_STATE_MOMENTS || p->bytes[WF_OPERAND_Y] || r->term != WF_TERM_VALUE);
     return wf_is_summed(r) && (p->kind == WF_KIND_PARTIALS || (rough && is_flat(p)));
 }
@@ -96,6 +96,8 @@ static wf_status run_axes(const wf_cuda_stream *stream, wf_launch *l, bool *fini
 static wf_status run_kernels(const wf_cuda_stream *stream, wf_launch *l, bool *finished)
 {
     const wf_problem *p = &l->problem;
+    if (p->recipe.state == WF_STATE_STATISTIC)
+        return WF_FAIL(WF_ERROR_UNSUPPORTED, "the CUDA backend has no kernel for this statistic");
     l->plain_results = p->kind == WF_KIND_REDUCTION && p->initial == WF_INITIAL_NONE;
     wf_order_dimensions(l);
     if (starts_exact(p))

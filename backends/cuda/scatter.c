@@ -30,6 +30,8 @@ static wf_variant variant_of(const wf_problem *p, wf_kernel_kind kind)
 {
     if (kind != WF_KERNEL_scatter && kind != WF_KERNEL_deposit)
         return WF_VARIANT_cells;
+    if (p->recipe.state == WF_STATE_STATISTIC)
+        return WF_VARIANT_terms_any;
     if (p->recipe.state != WF_STATE_SUM)
         return p->recipe.state == WF_STATE_MOMENTS ? WF_VARIANT_moment_terms
                                                    : WF_VARIANT_word_terms;

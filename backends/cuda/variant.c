@@ -93,7 +93,10 @@ wf_variant wf_exact_variant_of(const wf_problem *p)
 
 bool wf_has_flat_kernel(const wf_problem *p)
 {
-    return p->recipe.state == WF_STATE_INTEGER ? wf_has_only(p, SCALARS) : wf_is_direct(p);
+    return p->recipe.state == WF_STATE_INTEGER
+               ? wf_has_only(p, SCALARS) && p->recipe.term != WF_TERM_ONE &&
+                     !wf_is_float(p->recipe.type)
+               : wf_is_direct(p);
 }
 
 wf_variant wf_choose_variant(wf_launch *l)
@@ -106,6 +109,7 @@ wf_variant wf_choose_variant(wf_launch *l)
         if (r->term == WF_TERM_VALUE || !reads_vectors(l))
             return wf_exact_variant_of(p);
         return r->complex_result ? WF_BY_TYPE(p, complex_pairs) : WF_BY_TYPE(p, vectors);
+    case WF_STATE_STATISTIC:
     case WF_STATE_MOMENTS:
         return values ? WF_BY_TYPE(p, moments) : WF_VARIANT_moments_any;
     case WF_STATE_EXTREME:
@@ -114,7 +118,7 @@ wf_variant wf_choose_variant(wf_launch *l)
             return WF_BY_TYPE(p, lengths);
         return values ? WF_BY_SIZE(p, keys) : WF_VARIANT_keys_any;
     case WF_STATE_INTEGER:
-        if (!scalars)
+        if (!scalars || r->term == WF_TERM_ONE || wf_is_float(r->type))
             return WF_VARIANT_words_any;
         return p->bytes[WF_OPERAND_Y] ? WF_BY_SIZE(p, word_pairs) : WF_BY_SIZE(p, words);
     case WF_STATE_PRODUCT:

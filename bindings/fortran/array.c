@@ -32,7 +32,7 @@ wf_status wf_fortran_read(wf_fortran_array *a, const char *name, const CFI_cdesc
         return WF_OK;
     WF_TRY(wf_fortran_read_derived(a, name, from));
     const wf_fortran_element element = wf_private_fortran_element(from);
-    if (!element.type || wf_is_key_only(element.type))
+    if (!element.type)
         return wf_fortran_refuse(WF_ERROR_UNSUPPORTED,
                                  "%s is not real32, real64, a complex of those, int32, int64, or a "
                                  "logical of 1, 4 or 8 bytes",

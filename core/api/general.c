@@ -36,7 +36,8 @@ static wf_status check_headroom(const wf_problem *p, int operand)
         return WF_OK;
     WF_TRY(wf_gpu->locate(p->base[operand], 1, &location));
     for (int64_t k = 0; location.kind == WF_IN_HOST && k < p->outputs; k++)
-        WF_TRY(wf_check_accumulator((const wf_accumulator *)wf_output_at(p, operand, k)));
+        for (int sum = 0; sum < wf_sums_of(&p->recipe); sum++)
+            WF_TRY(wf_check_accumulator((const wf_accumulator *)wf_output_at(p, operand, k) + sum));
     return WF_OK;
 }
 
@@ -49,6 +50,26 @@ wf_status wf_accumulate(wf_context *ctx, const wf_reduce_desc *desc, wf_accumula
     WF_TRY(
         wf_plan_unfinished(&job, &ours, ctx->flags, &(wf_unfinished){WF_KIND_PARTIALS, .at = acc}));
     WF_TRY(wf_check_adding(&job, &ours, "wf_accumulate", "an accumulator"));
+    WF_TRY(check_headroom(&job.problem, WF_OPERAND_OUT));
+    return wf_queue_run(ctx, &job);
+}
+
+wf_status wf_accumulate_moments(wf_context *ctx, const wf_reduce_desc *desc, wf_moments *moments)
+{
+    wf_job job;
+    const wf_recipe *r = &job.problem.recipe;
+    WF_TRY(wf_context_open(&ctx));
+    wf_reduce_desc ours;
+    WF_TRY(wf_sized_read(WF_SIZED_REDUCTION, &ours, desc, 0));
+    WF_TRY(wf_plan_unfinished(&job, &ours, ctx->flags,
+                              &(wf_unfinished){WF_KIND_PARTIALS, .at = moments}));
+    if (r->weighted)
+        return WF_FAIL(WF_ERROR_UNSUPPORTED, "wf_accumulate_moments takes no weights");
+    if (wf_sums_of(r) != 2)
+        return WF_FAIL(WF_ERROR_UNSUPPORTED, "moments cannot take %s of the type %s", job.name,
+                       wf_type_name(wf_shape_giver(&ours).type));
+    if (ours.out.data)
+        return WF_FAIL(WF_ERROR_ARGUMENT, "wf_accumulate_moments takes no out view");
     WF_TRY(check_headroom(&job.problem, WF_OPERAND_OUT));
     return wf_queue_run(ctx, &job);
 }

@@ -34,7 +34,8 @@ static bool has_plain_arrays(const wf_short_sum *s, bool reads_y)
 bool wf_shortcut(wf_context *ctx, wf_op op, wf_type type, const void *x, const void *y, size_t n,
                  wf_type result, void *out, wf_bounded_sum *estimate)
 {
-    if ((op != WF_SUM && op != WF_ASUM && op != WF_DOT) || !wf_is_float(type) || !n || n > LONGEST)
+    if ((op != WF_SUM && op != WF_ASUM && op != WF_DOT) || !wf_is_float(type) || wf_is_half(type) ||
+        !n || n > LONGEST)
         return false;
     /* A call on the GPU is likely to be followed by another, which would ask the driver twice. */
     if (wf_context_open(&ctx) != WF_OK || ctx->backend == WF_BACKEND_CUDA ||

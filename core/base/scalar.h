@@ -2,7 +2,7 @@
 #ifndef WF_CORE_BASE_SCALAR_H
 #define WF_CORE_BASE_SCALAR_H
 
-#include "core/base/types.h"
+#include "core/base/half.h"
 
 WF_INLINE double wf_load_float(const void *at, wf_type type)
 {
@@ -11,7 +11,10 @@ WF_INLINE double wf_load_float(const void *at, wf_type type)
         return *(const float *)at;
     case WF_F64:
         return *(const double *)at;
-    case WF_NOT_FLOAT:
+    case WF_F16:
+    case WF_BF16:
+        return wf_half_value(*(const uint16_t *)at, type);
+    case WF_NO_FLOAT_AT_ALL:
         break;
     }
     WF_UNREACHABLE();
@@ -30,13 +33,28 @@ WF_INLINE uint64_t wf_load_integer(const void *at, wf_type type)
     case WF_I64:
     case WF_U64:
         return *(const uint64_t *)at;
-    case WF_NOT_INTEGER:
+    case WF_I8:
+        return (uint64_t)(int64_t) * (const int8_t *)at;
+    case WF_I16:
+        return (uint64_t)(int64_t) * (const int16_t *)at;
+    case WF_U16:
+        return *(const uint16_t *)at;
+    case WF_NO_INTEGER_AT_ALL:
         break;
     }
     WF_UNREACHABLE();
 }
 
-/* x is already rounded to the type. Every NaN becomes the one that results use. */
+/* Any real type. A 64-bit integer is rounded. */
+WF_INLINE double wf_load_real(const void *at, wf_type type)
+{
+    if (wf_is_float(type))
+        return wf_load_float(at, type);
+    const uint64_t x = wf_load_integer(at, type);
+    return wf_is_signed(type) ? (double)(int64_t)x : (double)x;
+}
+
+/* Rounds to the type. Every NaN becomes the one that results use. */
 WF_INLINE void wf_store_float(void *at, wf_type type, double x)
 {
     switch (type) {
@@ -46,7 +64,11 @@ WF_INLINE void wf_store_float(void *at, wf_type type, double x)
     case WF_F64:
         *(double *)at = x == x ? x : wf_nan();
         break;
-    case WF_NOT_FLOAT:
+    case WF_F16:
+    case WF_BF16:
+        *(uint16_t *)at = (uint16_t)wf_half_bits(x, type);
+        break;
+    case WF_NO_FLOAT_AT_ALL:
         WF_UNREACHABLE();
     }
 }
@@ -55,8 +77,13 @@ WF_INLINE void wf_store_float(void *at, wf_type type, double x)
 WF_INLINE void wf_store_integer(void *at, wf_type type, uint64_t x)
 {
     switch (type) {
+    case WF_I8:
     case WF_U8:
         *(uint8_t *)at = (uint8_t)x;
+        break;
+    case WF_I16:
+    case WF_U16:
+        *(uint16_t *)at = (uint16_t)x;
         break;
     case WF_I32:
     case WF_U32:
@@ -66,12 +93,12 @@ WF_INLINE void wf_store_integer(void *at, wf_type type, uint64_t x)
     case WF_U64:
         *(uint64_t *)at = x;
         break;
-    case WF_NOT_INTEGER:
+    case WF_NO_INTEGER_AT_ALL:
         WF_UNREACHABLE();
     }
 }
 
-/* x - y, of two elements of a type, rounded to its compute type. */
+/* x - y, rounded to a compute type that holds both. */
 WF_INLINE double wf_subtract(double x, double y, wf_type type)
 {
     switch (type) {

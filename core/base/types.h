@@ -14,7 +14,7 @@
  *
  *     storage  the C type of one real component in memory
  *     real     the type of that component
- *     compute  the type in which its differences are taken, and results are given by default
+ *     compute  the type in which kernels take that component, and its differences
  *     wide     the type of a result that is widened */
 /* clang-format off */
 #define WF_FLOAT_TYPES(X) \
@@ -31,21 +31,29 @@
     X(WF_CF32, "cf32", float, WF_F32, WF_F32, WF_CF64) \
     X(WF_CF64, "cf64", double, WF_F64, WF_F64, WF_CF64)
 
-/* Keys may have these too, but no operation takes them. */
-#define WF_SIGNED_KEY_TYPES(X) \
-    X(WF_I8, "i8", int8_t, WF_I8, WF_I8, WF_I64) \
-    X(WF_I16, "i16", int16_t, WF_I16, WF_I16, WF_I64)
-#define WF_KEY_ONLY_TYPES(X) \
-    WF_SIGNED_KEY_TYPES(X) X(WF_U16, "u16", uint16_t, WF_U16, WF_U16, WF_U64)
+/* These are widened to their compute types as they load, so no kernel has them. */
+#define WF_HALF_TYPES(X) \
+    X(WF_F16, "f16", uint16_t, WF_F16, WF_F32, WF_F64) \
+    X(WF_BF16, "bf16", uint16_t, WF_BF16, WF_F32, WF_F64)
+#define WF_SHORT_SIGNED_TYPES(X) \
+    X(WF_I8, "i8", int8_t, WF_I8, WF_I32, WF_I64) \
+    X(WF_I16, "i16", int16_t, WF_I16, WF_I32, WF_I64)
+#define WF_SHORT_TYPES(X) \
+    WF_SHORT_SIGNED_TYPES(X) X(WF_U16, "u16", uint16_t, WF_U16, WF_U32, WF_U64)
 
 #define WF_INTEGER_TYPES(X) WF_SIGNED_TYPES(X) WF_UNSIGNED_TYPES(X)
-#define WF_TYPES(X) WF_FLOAT_TYPES(X) WF_INTEGER_TYPES(X) WF_COMPLEX_TYPES(X) WF_KEY_ONLY_TYPES(X)
+#define WF_TYPES(X) \
+    WF_FLOAT_TYPES(X) WF_INTEGER_TYPES(X) WF_COMPLEX_TYPES(X) WF_HALF_TYPES(X) WF_SHORT_TYPES(X)
 
-/* For `case WF_NOT_FLOAT:` and the like, in a switch that only one class of types can reach. */
+/* For `case WF_NOT_FLOAT:` and the like, in a switch that only one class of compute types can
+ * reach; and the last two where any type of that class can. */
 #define WF_OR_CASE(type, ...) : case type
-#define WF_NOT_REAL WF_TYPE_DEFAULT WF_COMPLEX_TYPES(WF_OR_CASE) WF_KEY_ONLY_TYPES(WF_OR_CASE)
+#define WF_NOT_SCALAR WF_TYPE_DEFAULT WF_COMPLEX_TYPES(WF_OR_CASE)
+#define WF_NOT_REAL WF_NOT_SCALAR WF_HALF_TYPES(WF_OR_CASE) WF_SHORT_TYPES(WF_OR_CASE)
 #define WF_NOT_FLOAT WF_NOT_REAL WF_INTEGER_TYPES(WF_OR_CASE)
 #define WF_NOT_INTEGER WF_NOT_REAL WF_FLOAT_TYPES(WF_OR_CASE)
+#define WF_NO_FLOAT_AT_ALL WF_NOT_SCALAR WF_INTEGER_TYPES(WF_OR_CASE) WF_SHORT_TYPES(WF_OR_CASE)
+#define WF_NO_INTEGER_AT_ALL WF_NOT_SCALAR WF_FLOAT_TYPES(WF_OR_CASE) WF_HALF_TYPES(WF_OR_CASE)
 
 /* Kernels ask the questions below of types known only at run time, so the answers are bit fields
  * of constants. */
@@ -56,23 +64,23 @@
 
 WF_INLINE bool wf_is_float(wf_type type)
 {
-    return (0 WF_FLOAT_TYPES(WF_TYPE_BIT)) >> type & 1;
+    return (0 WF_FLOAT_TYPES(WF_TYPE_BIT) WF_HALF_TYPES(WF_TYPE_BIT)) >> type & 1;
 }
 
 WF_INLINE bool wf_is_integer(wf_type type)
 {
-    return (0 WF_INTEGER_TYPES(WF_TYPE_BIT)) >> type & 1;
+    return (0 WF_INTEGER_TYPES(WF_TYPE_BIT) WF_SHORT_TYPES(WF_TYPE_BIT)) >> type & 1;
 }
 
 /* Whether a type is a signed integer. */
 WF_INLINE bool wf_is_signed(wf_type type)
 {
-    return (0 WF_SIGNED_TYPES(WF_TYPE_BIT) WF_SIGNED_KEY_TYPES(WF_TYPE_BIT)) >> type & 1;
+    return (0 WF_SIGNED_TYPES(WF_TYPE_BIT) WF_SHORT_SIGNED_TYPES(WF_TYPE_BIT)) >> type & 1;
 }
 
-WF_INLINE bool wf_is_key_only(wf_type type)
+WF_INLINE bool wf_is_half(wf_type type)
 {
-    return (0 WF_KEY_ONLY_TYPES(WF_TYPE_BIT)) >> type & 1;
+    return (0 WF_HALF_TYPES(WF_TYPE_BIT)) >> type & 1;
 }
 
 WF_INLINE bool wf_is_complex(wf_type type)
@@ -88,12 +96,17 @@ WF_INLINE int wf_size_of(wf_type type)
 
 WF_INLINE wf_detail_format wf_format_of(wf_type type)
 {
+    const wf_detail_format binary16 = {11, -24, 16}, bfloat16 = {8, -133, 128};
     switch (type) {
+    case WF_F16:
+        return binary16;
+    case WF_BF16:
+        return bfloat16;
     case WF_F32:
         return wf_detail_binary32();
     case WF_F64:
         return wf_detail_binary64();
-    case WF_NOT_FLOAT:
+    case WF_NO_FLOAT_AT_ALL:
         break;
     }
     WF_UNREACHABLE();

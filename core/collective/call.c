@@ -79,12 +79,14 @@ static void reserve(wf_collective *call, wf_entry *e)
     if (!wf_is_summed(r)) {
         e->exact_words = 0;
         call->records += r->finish == WF_FINISH_INDEX ? e->outputs : wf_records_for(e->outputs);
-        call->state_bytes += e->outputs * wf_partial_bytes(r->state);
+        call->state_bytes += e->outputs * wf_partial_bytes(r);
         return;
     }
-    e->limbs[0] = wf_limbs_of(r, 0, COUNT_BITS);
-    e->limbs[1] = r->state == WF_STATE_MOMENTS ? wf_limbs_of(r, 1, COUNT_BITS) : (wf_limbs){0, 0};
-    e->exact_words = 2 + e->limbs[0].count + e->limbs[1].count;
+    e->exact_words = 2;
+    for (int k = 0; k < wf_sums_of(r); k++) {
+        e->limbs[k] = wf_limbs_of(r, k, COUNT_BITS);
+        e->exact_words += e->limbs[k].count;
+    }
     call->exact_words += e->outputs * e->exact_words;
     call->state_bytes += e->outputs * wf_unfinished_bytes(call->sums, r);
     if (call->sums == WF_KIND_PARTIALS)
@@ -97,8 +99,16 @@ static void reserve(wf_collective *call, wf_entry *e)
 wf_status wf_call_measure(wf_collective *call, wf_entry *e)
 {
     const wf_reduce_desc *desc = &e->desc;
-    const uint64_t facts[] = {desc->op,           desc->map,  desc->x.type,
-                              e->recipe.out_type, desc->ddof, desc->first_key};
+    const uint64_t facts[] = {desc->op,
+                              desc->map,
+                              desc->x.type,
+                              e->recipe.out_type,
+                              desc->ddof,
+                              desc->first_key,
+                              e->recipe.stored[WF_STORED_Y],
+                              e->recipe.stored[WF_STORED_WEIGHTS],
+                              e->recipe.lone[0],
+                              e->recipe.lone[1]};
     e->out = NULL;
     e->span = (wf_span){0};
     e->has_initial = false;
@@ -117,10 +127,13 @@ wf_status wf_call_measure(wf_collective *call, wf_entry *e)
 static wf_status measure_entry(wf_collective *call, wf_entry *e)
 {
     const wf_reduce_desc *desc = &e->desc;
+    const bool counts = desc->op == WF_COUNT; /* which needs no more to match */
     const wf_reduce_desc matching = {.op = desc->op,
                                      .map = desc->map,
                                      .x.type = wf_shape_giver(desc).type,
-                                     .out.type = desc->out.type};
+                                     .y.type = counts ? WF_TYPE_DEFAULT : desc->y.type,
+                                     .out.type = desc->out.type,
+                                     .weights = counts ? (wf_view){0} : desc->weights};
     WF_TRY(wf_recipe_of_reduction(&e->recipe, &matching, 0));
     if (e->recipe.state == WF_STATE_PRODUCT)
         return WF_FAIL(WF_ERROR_UNSUPPORTED,

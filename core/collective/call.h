@@ -16,7 +16,7 @@ typedef struct wf_entry {
     int64_t outputs;
     int rank;
     int64_t shape[WF_MAX_RANK];
-    wf_limbs limbs[2];
+    wf_limbs limbs[WF_MOST_SUMS];
     int exact_words; /* for each output, if it is summed */
     int64_t first_record, first_word, first_output, first_state_byte;
 

@@ -36,7 +36,7 @@ static wf_status check_entry(wf_collective *call, wf_entry *e, const wf_reduce_d
     wf_job job;
     WF_TRY(wf_sized_read(WF_SIZED_REDUCTION, &e->desc, descs, (size_t)(e - call->entries)));
     WF_TRY(wf_plan_reduction(&job, &e->desc, call->ctx->flags));
-    WF_TRY(wf_call_aim(call, e, &e->desc.out, e->desc.initial));
+    WF_TRY(wf_call_aim(call, e, &e->desc.out, job.problem.initial_at));
     if (e->has_initial)
         WF_TRY(refuse_chain(call, e, e->desc.initial, *hull));
     *hull = wf_span_around(*hull, e->span);

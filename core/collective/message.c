@@ -6,7 +6,7 @@
  * An exact sum is words that add: one for its non-finite terms, one for its count or its initial
  * value (no result needs both), and the limbs that its type can reach. Those are carried first,
  * which leaves each within 2^31 and all the others zero, so every number of ranks can add them.
- * Moments append the limbs of their squares. */
+ * Further sums append their limbs. */
 #include "core/base/fpenv.h"
 #include "core/collective/call.h"
 
@@ -38,7 +38,7 @@ void wf_pack_exact(const wf_entry *e, uint64_t *words, wf_accumulator *acc, cons
 void wf_unpack_exact(const wf_entry *e, const uint64_t *words, int ranks, wf_accumulator *acc)
 {
     const uint64_t *limbs = words + FIRST_LIMB;
-    memset(acc, 0, (size_t)wf_partial_bytes(e->recipe.state));
+    memset(acc, 0, (size_t)wf_partial_bytes(&e->recipe));
     acc->word[WF_ACC_PLUS_INFS] = (uint32_t)words[NON_FINITE] != 0;
     acc->word[WF_ACC_MINUS_INFS] = words[NON_FINITE] >> MINUS_SHIFT != 0;
     for (int k = 0; k < wf_sums_of(&e->recipe); limbs += e->limbs[k++].count) {
@@ -53,11 +53,13 @@ void wf_unpack_exact(const wf_entry *e, const uint64_t *words, int ranks, wf_acc
 
 void wf_round_exact(const wf_entry *e, const uint64_t *words, int ranks, void *result)
 {
-    wf_accumulator acc[2];
-    uint32_t room[WF_MOMENTS_ROOM];
+    wf_accumulator acc[WF_MOST_SUMS];
+    uint32_t room[WF_WIDE_ROOM];
     wf_unpack_exact(e, words, ranks, acc);
     wf_store_float(result, e->recipe.out_type,
-                   wf_round_sums(&e->recipe, acc, room, wf_sums_of(&e->recipe) > 1));
+                   e->recipe.state == WF_STATE_STATISTIC
+                       ? wf_round_statistic_exactly(&e->recipe, acc, room)
+                       : wf_round_sums(&e->recipe, acc, room, wf_sums_of(&e->recipe) > 1));
 }
 
 static void pack_estimates(const wf_collective *call, const wf_entry *e, const wf_bounded_sum *sums)

@@ -80,8 +80,9 @@ wf_status wf_judge(const wf_standing *s, const wf_record *lead, const wf_transpo
     if (lead->word[FAILURE])
         return report(s, lead->word[FAILURE], t);
     if (lead->word[SIGNATURE] != ~lead->word[INVERTED_SIGNATURE])
-        return WF_FAIL(WF_ERROR_ARGUMENT, "the ranks made different calls: operations, maps, "
-                                          "types, ddof, output shapes and counts must match");
+        return WF_FAIL(WF_ERROR_ARGUMENT,
+                       "the ranks made different calls: operations, maps, "
+                       "types, weights, ddof, output shapes and counts must match");
     return WF_OK;
 }
 

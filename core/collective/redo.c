@@ -113,7 +113,7 @@ static wf_status read_again(redoing *r, cursor c)
     job.declared[WF_OPERAND_OUT] = WF_MEMORY_HOST;
     r->held_entry = c.entry;
     r->held_outputs = (wf_range){c.output, c.output + job.problem.outputs};
-    memset(r->held, 0, (size_t)(job.problem.outputs * wf_partial_bytes(c.entry->recipe.state)));
+    memset(r->held, 0, (size_t)(job.problem.outputs * wf_partial_bytes(&c.entry->recipe)));
     return wf_queue_run(ctx, &job);
 }
 
@@ -121,7 +121,7 @@ static wf_status pack(redoing *r, cursor c, uint64_t *words)
 {
     const wf_entry *e = c.entry;
     const int sums = wf_sums_of(&e->recipe);
-    wf_accumulator own[2], *acc = own;
+    wf_accumulator own[WF_MOST_SUMS], *acc = own;
     if (is_exact(r, c)) {
         memset(own, 0, (size_t)sums * sizeof *own);
         own->word[WF_ACC_COUNT] = estimate_of(r, c)->count;

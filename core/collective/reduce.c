@@ -8,6 +8,18 @@ static wf_ball ball_at(const wf_record_sums *sums, int64_t k)
     return (wf_ball){sums->high[k], sums->low[k], sums->error[k]};
 }
 
+static bool decide_statistic(const wf_recipe *r, const wf_estimate *e, const wf_record_sums *sums,
+                             int64_t first, double *result)
+{
+    wf_statistics s = {.count = e->count, .non_finite = e->nan ? wf_nan() : 0};
+    for (int k = 0; k < r->sums; k++) {
+        s.sum[k] = ball_at(sums, first + k);
+        if (sums->lifted[first + k] && !wf_ball_is_zero(s.sum[k]))
+            s.sum[k].error = wf_infinity();
+    }
+    return wf_round_statistic(r, &s, result);
+}
+
 /* Rounds output k of an entry, whose first sum is number j of `sums`. */
 static bool decide_one(const wf_collective *call, const wf_entry *e, int64_t k,
                        const wf_record_sums *sums, int64_t j, double *result)
@@ -19,6 +31,8 @@ static bool decide_one(const wf_collective *call, const wf_entry *e, int64_t k,
                             records[k * each].nan};
     if (wf_needs_count(r))
         estimate.count = (int64_t)*wf_record_value(records + e->outputs * each, k);
+    if (r->state == WF_STATE_STATISTIC)
+        return decide_statistic(r, &estimate, sums, j, result);
     if (estimate.nan || !(sums->lifted[j] | sums->lifted[j + each - 1]))
         return wf_round_estimate(r, estimate, each > 1, result);
     return each == 1 && wf_round_lifted(r, estimate.sum, estimate.count, result);

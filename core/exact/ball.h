@@ -149,29 +149,23 @@ WF_INLINE bool wf_ball_round_f64(wf_ball b, double *result)
     return *result == b.high + (b.low + reach) && wf_is_finite(*result);
 }
 
-WF_INLINE bool wf_ball_round_f32(wf_ball b, double *result)
+/* How far from a normalized ball's `high` to try, for a narrower format. */
+WF_INLINE double wf_ball_reach(wf_ball b)
 {
-    b = wf_ball_normalize(b);
     double reach = 4 * b.error + 2 * fabs(b.low);
     if (reach != 0)
         reach += WF_EPSILON * fabs(b.high);
+    return reach;
+}
+
+WF_INLINE bool wf_ball_round_f32(wf_ball b, double *result)
+{
+    b = wf_ball_normalize(b);
+    const double reach = wf_ball_reach(b);
     b.high += 0.0;
     *result = (double)(float)(b.high - reach);
     return wf_bits_of(*result) == wf_bits_of((double)(float)(b.high + reach)) &&
            wf_is_finite(reach);
-}
-
-WF_INLINE bool wf_ball_round(wf_ball b, wf_type type, double *result)
-{
-    switch (type) {
-    case WF_F32:
-        return wf_ball_round_f32(b, result);
-    case WF_F64:
-        return wf_ball_round_f64(b, result);
-    case WF_NOT_FLOAT:
-        break;
-    }
-    WF_UNREACHABLE();
 }
 
 /* Products of doubles reach far below the least double, where a ball has nothing but error. A sum

@@ -2,8 +2,8 @@
 
 #include "core/exact/ball.h"
 #include "core/exact/scaled.h"
-#include "core/problem/element.h"
 #include "core/problem/layout.h"
+#include "core/problem/terms.h"
 
 #include <inttypes.h>
 
@@ -38,6 +38,8 @@ wf_status wf_check_shape(const wf_view *v, const char *name)
 const char *wf_operand_name(const wf_problem *p, int operand)
 {
     static const char *const names[] = {WF_OPERAND_TABLE(WF_OPERAND_NAME)};
+    if (p->recipe.weighted && operand == wf_weights_operand(&p->recipe))
+        operand = WF_OPERAND_WEIGHTS;
     return p->kind == WF_KIND_PARTIALS && operand == WF_OPERAND_OUT ? "the accumulator"
                                                                     : names[operand];
 }
@@ -53,8 +55,7 @@ wf_status wf_check_length(const wf_problem *p)
                        "the length of x overflows: a floating-point product takes fewer than 2^%d "
                        "elements",
                        WF_TREE_LEVELS);
-    if (wf_is_summed(r) &&
-        (wf_u128)p->length * (uint64_t)wf_element_products(r) >> WF_BALL_TERM_BITS)
+    if (wf_is_summed(r) && (wf_u128)p->length * (uint64_t)wf_most_products(r) >> WF_BALL_TERM_BITS)
         return WF_FAIL(
             WF_ERROR_ARGUMENT,
             "the length of x overflows: a floating-point sum takes fewer than 2^%d terms",

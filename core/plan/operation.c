@@ -1,8 +1,15 @@
 #include "core/plan/operation.h"
 
 #include "core/base/error.h"
+#include "core/plan/types.h"
 
-enum { FLOATS = 1, INTEGERS = 2, COMPLEXES = 4, ALL_TYPES = FLOATS | INTEGERS | COMPLEXES };
+enum {
+    FLOATS = 1,
+    INTEGERS = 2,
+    COMPLEXES = 4,
+    REALS = FLOATS | INTEGERS,
+    ALL_TYPES = REALS | COMPLEXES
+};
 
 #define MAP(name) (1u << WF_MAP_##name)
 enum {
@@ -24,7 +31,7 @@ typedef struct operation {
     wf_finish finish;
     wf_combine combine;
     wf_type result; /* if it does not follow from the element's type */
-    bool takes_initial, absolute, minimum;
+    bool takes_initial, takes_weights, absolute, minimum;
 } operation;
 
 /* clang-format off */
@@ -38,9 +45,12 @@ static const operation operations[] = {
                  .takes_initial = true},
     [WF_NRM2] = {"nrm2", FLOATS | COMPLEXES, VALUE_MAPS | ROOT_MAPS, WF_STATE_SUM, WF_TERM_SQUARE,
                  .finish = WF_FINISH_ROOT},
-    [WF_MEAN] = {"mean", FLOATS | COMPLEXES, SUM_MAPS, WF_STATE_SUM, .finish = WF_FINISH_MEAN},
-    [WF_VAR] = {"var", FLOATS, VALUE_MAPS, WF_STATE_MOMENTS, .finish = WF_FINISH_VARIANCE},
-    [WF_STD] = {"std", FLOATS, VALUE_MAPS, WF_STATE_MOMENTS, .finish = WF_FINISH_DEVIATION},
+    [WF_MEAN] = {"mean", ALL_TYPES, SUM_MAPS, WF_STATE_SUM, .finish = WF_FINISH_MEAN,
+                 .takes_weights = true},
+    [WF_VAR] = {"var", ALL_TYPES, VALUE_MAPS, WF_STATE_MOMENTS, .finish = WF_FINISH_VARIANCE,
+                .takes_weights = true},
+    [WF_STD] = {"std", ALL_TYPES, VALUE_MAPS, WF_STATE_MOMENTS, .finish = WF_FINISH_DEVIATION,
+                .takes_weights = true},
     [WF_PROD] = {"prod", FLOATS | INTEGERS, VALUE_MAPS, WF_STATE_PRODUCT,
                  .combine = WF_COMBINE_MULTIPLY, .takes_initial = true},
     [WF_MIN] = {"min", ALL_TYPES, ALL_MAPS, WF_STATE_EXTREME, .takes_initial = true,
@@ -58,12 +68,16 @@ static const operation operations[] = {
                    .takes_initial = true},
     [WF_BIT_XOR] = {"bit_xor", INTEGERS, MAP(NONE), WF_STATE_INTEGER, .combine = WF_COMBINE_XOR,
                     .takes_initial = true},
-    [WF_ANY] = {"any", INTEGERS, MAP(NONE), WF_STATE_INTEGER, WF_TERM_NONZERO,
+    [WF_ANY] = {"any", REALS, MAP(NONE), WF_STATE_INTEGER, WF_TERM_NONZERO,
                 WF_FINISH_IS_NONZERO, .result = WF_I32},
-    [WF_ALL] = {"all", INTEGERS, MAP(NONE), WF_STATE_INTEGER, WF_TERM_ZERO, WF_FINISH_IS_ZERO,
+    [WF_ALL] = {"all", REALS, MAP(NONE), WF_STATE_INTEGER, WF_TERM_ZERO, WF_FINISH_IS_ZERO,
                 .result = WF_I32},
-    [WF_COUNT_NONZERO] = {"count_nonzero", INTEGERS, MAP(NONE), WF_STATE_INTEGER, WF_TERM_NONZERO,
+    [WF_COUNT_NONZERO] = {"count_nonzero", REALS, MAP(NONE), WF_STATE_INTEGER, WF_TERM_NONZERO,
                           .result = WF_I64},
+    [WF_COV] = {"cov", REALS, MAP(NONE), WF_STATE_STATISTIC, WF_TERM_PRODUCT, WF_FINISH_VARIANCE,
+                .takes_weights = true},
+    [WF_COUNT] = {"count", ALL_TYPES, ALL_MAPS, WF_STATE_INTEGER, WF_TERM_ONE, .result = WF_I64,
+                  .takes_initial = true, .takes_weights = true},
 };
 
 static const struct {
@@ -103,9 +117,6 @@ static wf_status check_operation(wf_op op, wf_type type)
         return WF_FAIL(WF_ERROR_ARGUMENT, "x has no type");
     if (!wf_facts_of(type).name)
         return WF_FAIL(WF_ERROR_ARGUMENT, "x has the unknown type %d", (int)type);
-    if (wf_is_key_only(type))
-        return WF_FAIL(WF_ERROR_UNSUPPORTED, "x has the type %s, which only keys may have",
-                       wf_type_name(type));
     if (!(operations[op].types & class_of(type)))
         return WF_FAIL(WF_ERROR_UNSUPPORTED, "the type %s has no operation %s", wf_type_name(type),
                        operations[op].name);
@@ -122,47 +133,53 @@ static wf_map map_of_complex(const operation *op, wf_map map)
     return map == WF_MAP_SQUARED_DIFF ? WF_MAP_SQUARED_DISTANCE : map;
 }
 
+/* Whether an operation's result is a float whatever its data. */
+static bool is_statistical(const operation *op)
+{
+    return op->takes_weights && op->state != WF_STATE_INTEGER;
+}
+
 static unsigned maps_taken(wf_op op, unsigned class)
 {
-    const unsigned taken = operations[op].maps;
+    const operation *o = &operations[op];
+    if (op == WF_COUNT)
+        return ALL_MAPS;
     if (class == INTEGERS)
         return op == WF_SUM ? SCALAR_MAPS : MAP(NONE);
     if (class == COMPLEXES)
-        return operations[op].state == WF_STATE_EXTREME ? VECTOR_MAPS : taken & ~MAP(SQUARE);
-    return taken;
+        return o->state == WF_STATE_EXTREME   ? VECTOR_MAPS
+               : o->state == WF_STATE_MOMENTS ? MAP(NONE)
+                                              : o->maps & ~MAP(SQUARE);
+    return o->maps;
 }
 
-/* Takes `natural`, or its wide form if that is allowed. */
-static wf_status choose_result(wf_recipe *r, wf_type asked, wf_type natural, bool may_widen)
-{
-    if (asked && asked != natural && !(may_widen && asked == wf_facts_of(natural).wide))
-        return WF_FAIL(WF_ERROR_UNSUPPORTED, "the output's type is %s, but this call gives %s",
-                       wf_type_name(asked), wf_type_name(natural));
-    r->out_type = wf_facts_of(asked ? asked : natural).real;
-    return WF_OK;
-}
-
-static wf_type natural_result(const operation *op, const wf_recipe *r, wf_type type)
+static wf_type natural_result(const operation *op, const wf_recipe *r)
 {
     if (op->result)
         return op->result;
-    if (r->state == WF_STATE_INTEGER && op->state != WF_STATE_INTEGER)
-        return wf_facts_of(type).wide;
-    return r->complex_result ? type : wf_facts_of(type).compute;
+    if (wf_is_float(r->type))
+        return wf_complex_if(r->complex_result, r->type);
+    return r->state == WF_STATE_INTEGER && op->state != WF_STATE_INTEGER ? wf_facts_of(r->type).wide
+                                                                         : r->stored[WF_STORED_X];
 }
 
-static wf_recipe plain_recipe(const operation *op, wf_type type, unsigned flags)
+wf_status wf_plain_recipe(wf_recipe *r, wf_op which, wf_type type, unsigned flags)
 {
-    const bool integer = class_of(type) == INTEGERS, extreme = op->state == WF_STATE_EXTREME;
-    return (wf_recipe){.state = integer && !extreme ? WF_STATE_INTEGER : op->state,
-                       .term = op->term,
-                       .finish = op->finish,
-                       .combine = extreme ? WF_COMBINE_MAX : op->combine,
-                       .type = wf_facts_of(type).real,
-                       .components = 1,
-                       .minimum = op->minimum,
-                       .zero_when_empty = extreme && op->absolute,
-                       .skip_nan = !integer && flags & WF_SKIP_NAN};
+    WF_TRY(check_operation(which, type));
+    const operation *op = &operations[which];
+    const bool integer = class_of(type) == INTEGERS && !is_statistical(op);
+    const bool extreme = op->state == WF_STATE_EXTREME;
+    *r = (wf_recipe){.state = integer && !extreme ? WF_STATE_INTEGER : op->state,
+                     .term = op->term,
+                     .finish = op->finish,
+                     .combine = extreme ? WF_COMBINE_MAX : op->combine,
+                     .type = wf_facts_of(type).compute,
+                     .stored = {wf_facts_of(type).real},
+                     .components = 1,
+                     .minimum = op->minimum,
+                     .zero_when_empty = extreme && op->absolute,
+                     .skip_nan = flags & WF_SKIP_NAN};
+    return WF_OK;
 }
 
 static wf_status check_options(const wf_reduce_desc *desc, bool is_vector)
@@ -170,7 +187,10 @@ static wf_status check_options(const wf_reduce_desc *desc, bool is_vector)
     const operation *op = &operations[desc->op];
     if (desc->initial && !op->takes_initial)
         return WF_FAIL(WF_ERROR_UNSUPPORTED, "%s takes no initial value", op->name);
-    if (desc->ddof && op->state != WF_STATE_MOMENTS)
+    if (wf_is_given(&desc->weights) && !op->takes_weights)
+        return WF_FAIL(WF_ERROR_UNSUPPORTED, "%s takes no weights; a weighted sum is a dot",
+                       op->name);
+    if (desc->ddof && (!op->takes_weights || desc->op == WF_MEAN))
         return WF_FAIL(WF_ERROR_ARGUMENT, "%s takes no ddof", op->name);
     if ((desc->components > 1 || desc->x_rest || desc->y_rest) && !is_vector)
         return WF_FAIL(WF_ERROR_ARGUMENT,
@@ -184,12 +204,22 @@ static wf_status check_options(const wf_reduce_desc *desc, bool is_vector)
     return WF_OK;
 }
 
-wf_status wf_recipe_of_reduction(wf_recipe *r, const wf_reduce_desc *desc, unsigned flags)
+/* Gives each sum of core/problem/terms.h that a statistic has its number. */
+static void number_sums(wf_recipe *r)
 {
-    const wf_type type = wf_shape_giver(desc).type;
-    WF_TRY(check_operation(desc->op, type));
-    if (!IN_TABLE(maps, desc->map))
-        return WF_FAIL(WF_ERROR_ARGUMENT, "unknown map %d", (int)desc->map);
+    const bool mean = r->finish == WF_FINISH_MEAN;
+    r->state = WF_STATE_STATISTIC;
+    r->sums = mean ? 1 : WF_PRODUCT_SUM + 1;
+    if (!mean && r->term != WF_TERM_VALUE)
+        r->second_sum = r->sums++;
+    if (r->weighted)
+        r->weight_sum = r->sums++;
+    if (r->weighted && (!mean || r->term != WF_TERM_VALUE) && r->type == WF_F64)
+        r->outlier_sum = r->sums++;
+}
+
+static wf_status apply_map(wf_recipe *r, const wf_reduce_desc *desc, wf_type type)
+{
     const operation *op = &operations[desc->op];
     const bool is_complex = class_of(type) == COMPLEXES;
     const wf_map map = is_complex ? map_of_complex(op, desc->map) : desc->map;
@@ -198,42 +228,63 @@ wf_status wf_recipe_of_reduction(wf_recipe *r, const wf_reduce_desc *desc, unsig
         return WF_FAIL(WF_ERROR_UNSUPPORTED, "%s of the type %s does not take the map %s", op->name,
                        wf_type_name(type), maps[desc->map].name);
     WF_TRY(check_options(desc, map_bit & VECTOR_MAPS && !is_complex));
-
-    *r = plain_recipe(op, type, flags);
+    r->components = is_complex ? 2 : wf_imax((int64_t)desc->components, 1);
+    if (r->term == WF_TERM_ONE)
+        return WF_OK;
     if (r->term == WF_TERM_VALUE)
         r->term = maps[map].term;
-    if (wf_counts_keys(desc))
-        r->term = WF_TERM_ONE;
     r->difference = map_bit & DIFFERENCE_MAPS;
     r->absolute =
         (op->absolute || map_bit & (MAP(ABS) | MAP(ABS_DIFF))) && r->term != WF_TERM_SQUARE;
-    r->components = is_complex ? 2 : wf_imax((int64_t)desc->components, 1);
     r->complex_result = is_complex && !(map_bit & VECTOR_MAPS);
     r->conjugate = is_complex && desc->op == WF_DOTC;
-    r->ddof = wf_ddof_of(desc);
     if (r->state == WF_STATE_EXTREME && map_bit & VECTOR_MAPS) {
         r->term = WF_TERM_LENGTH;
         if (map_bit & ROOT_MAPS && r->finish == WF_FINISH_VALUE)
             r->finish = WF_FINISH_ROOT;
     }
-    const wf_type natural = natural_result(op, r, type);
-    WF_TRY(choose_result(r, desc->out.type, natural, class_of(natural) != INTEGERS));
-    r->fast = r->state == WF_STATE_SUM && r->finish != WF_FINISH_ROOT &&
-              wf_allows_fast(flags, r->type, r->out_type);
+    /* The variance of complex data takes its parts as x and y. */
+    if (is_complex && r->state == WF_STATE_MOMENTS) {
+        r->term = WF_TERM_SQUARE;
+        r->components = 1;
+        r->complex_result = false;
+        r->reads_y = true;
+        r->stored[WF_STORED_Y] = r->stored[WF_STORED_X];
+    }
     return WF_OK;
 }
 
-wf_status wf_recipe_of_scan(wf_recipe *r, const wf_scan_desc *desc, unsigned flags)
+wf_status wf_recipe_of_reduction(wf_recipe *r, const wf_reduce_desc *desc, unsigned flags)
 {
-    const unsigned scans = 1u << WF_SUM | 1u << WF_MIN | 1u << WF_MAX | 1u << WF_BIT_AND |
-                           1u << WF_BIT_OR | 1u << WF_BIT_XOR;
-    const wf_type type = desc->x.type;
-    WF_TRY(check_operation(desc->op, type));
-    if (!(scans & 1u << desc->op) || class_of(type) == COMPLEXES)
-        return WF_FAIL(WF_ERROR_UNSUPPORTED, "the type %s has no scan for the operation %s",
-                       wf_type_name(type), operations[desc->op].name);
-    *r = plain_recipe(&operations[desc->op], type, flags);
-    if (desc->carry && r->state != WF_STATE_SUM)
-        return WF_FAIL(WF_ERROR_UNSUPPORTED, "only a floating-point sum takes a carry");
-    return choose_result(r, desc->out.type, type, desc->op == WF_SUM);
+    const wf_type type = wf_shape_giver(desc).type;
+    WF_TRY(wf_plain_recipe(r, desc->op, type, flags));
+    if (!IN_TABLE(maps, desc->map))
+        return WF_FAIL(WF_ERROR_ARGUMENT, "unknown map %d", (int)desc->map);
+    const operation *op = &operations[desc->op];
+    r->reads_y = desc->op == WF_COUNT
+                     ? wf_is_given(&desc->y)
+                     : op->term == WF_TERM_PRODUCT ||
+                           (DIFFERENCE_MAPS | MAP(PRODUCT)) & op->maps & 1u << desc->map;
+    if (r->reads_y)
+        WF_TRY(wf_take_y_type(r, type, desc->y.type, desc->op == WF_COV || desc->op == WF_COUNT));
+    if (r->lone[0])
+        WF_TRY(check_operation(desc->op, desc->y.type));
+    WF_TRY(apply_map(r, desc, r->lone[0] ? desc->y.type : type));
+    if (wf_counts_keys(desc))
+        r->term = WF_TERM_ONE;
+    if (wf_is_given(&desc->weights))
+        WF_TRY(wf_take_weights_type(r, desc->weights.type));
+    const wf_type given = wf_settle_types(r, is_statistical(op));
+    r->ddof = wf_ddof_of(desc);
+    /* A float is zero if its magnitude's bits are. */
+    r->absolute |= r->state == WF_STATE_INTEGER && r->term != WF_TERM_ONE && wf_is_float(r->type);
+    if (is_statistical(op) && (r->weighted || r->state == WF_STATE_STATISTIC || wf_has_pieces(r) ||
+                               (r->state == WF_STATE_MOMENTS && r->term != WF_TERM_VALUE)))
+        number_sums(r);
+    WF_TRY(wf_choose_result(r, desc->out.type,
+                            is_statistical(op) ? wf_complex_if(r->complex_result, given)
+                                               : natural_result(op, r)));
+    r->fast = r->state == WF_STATE_SUM && r->finish != WF_FINISH_ROOT &&
+              wf_allows_fast(flags, r->type, r->out_type);
+    return WF_OK;
 }

@@ -8,6 +8,9 @@
 wf_status wf_recipe_of_reduction(wf_recipe *recipe, const wf_reduce_desc *desc, unsigned flags);
 wf_status wf_recipe_of_scan(wf_recipe *recipe, const wf_scan_desc *desc, unsigned flags);
 
+/* What both start from: that of an operation on x alone, with no map and no type of result. */
+wf_status wf_plain_recipe(wf_recipe *recipe, wf_op op, wf_type type, unsigned flags);
+
 /* A name for messages; the operation may be out of range. */
 const char *wf_op_name(wf_op op);
 
@@ -23,7 +26,8 @@ static inline bool wf_has_keys(const wf_reduce_desc *desc)
 
 static inline bool wf_counts_keys(const wf_reduce_desc *desc)
 {
-    return desc->op == WF_COUNT_NONZERO && wf_has_keys(desc) && !wf_is_given(&desc->x);
+    return (desc->op == WF_COUNT_NONZERO || desc->op == WF_COUNT) && wf_has_keys(desc) &&
+           !wf_is_given(&desc->x);
 }
 
 /* The view that gives a reduction its type, rank and shape: x, unless keys are counted. */

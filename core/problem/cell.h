@@ -21,7 +21,7 @@ typedef struct wf_window {
     unsigned height; /* the word after the last */
 } wf_window;
 
-/* Moments have two, side by side. The second's tally and place mean nothing. */
+/* An output has one for each sum, side by side. Only the first's tally and place mean anything. */
 typedef struct wf_cell {
     uint64_t tally; /* as in <warpfold/cells.h> */
     union {
@@ -61,9 +61,7 @@ WF_INLINE void wf_element_words(const wf_problem *p, const wf_row *row, int64_t 
 {
     const wf_recipe *r = &p->recipe;
     if (r->state == WF_STATE_INTEGER) {
-        word[0] = r->term == WF_TERM_ONE
-                      ? 1
-                      : wf_element_integer(p, row, i) ^ wf_combine_identity(r->combine);
+        word[0] = wf_element_integer(p, row, i) ^ wf_combine_identity(r->combine);
         return;
     }
     const wf_extreme e = wf_element_key(p, row, i);
@@ -110,14 +108,15 @@ WF_INLINE void wf_cell_add_product(wf_cell *cell, double x, double y)
         cell->tally |= wf_marks_of(x * y);
 }
 
-/* Adds and counts position i. */
-WF_INLINE void wf_cell_add_element(wf_cell *cell, const wf_problem *p, const wf_row *row, int64_t i)
+/* Adds position i to the cell of sum k, and does not count it. */
+WF_INLINE void wf_cell_add_element(wf_cell *cell, const wf_problem *p, const wf_row *row, int64_t i,
+                                   int k)
 {
-    cell->tally++;
+    const wf_recipe *r = &p->recipe;
     WF_ROLLED
-    for (int64_t j = 0; j < wf_element_products(&p->recipe); j++) {
-        const wf_factors f = wf_element_factors(p, row, i, j);
-        if (p->recipe.term == WF_TERM_VALUE)
+    for (int64_t j = 0; j < wf_products_of(r, k); j++) {
+        const wf_factors f = wf_factors_of(p, row, i, k, j);
+        if (f.b == 1)
             wf_cell_add(cell, f.a);
         else
             wf_cell_add_product(cell, f.a, f.b);
@@ -168,6 +167,15 @@ WF_INLINE void wf_emit_words(const wf_problem *p, int64_t output, const uint64_t
     if (!(indexed ? last : word[0]))
         e = wf_extreme_none();
     wf_emit_extreme(p, output, e);
+}
+
+WF_OUT_OF_LINE bool wf_emit_statistic_cell(const wf_problem *p, int64_t output, const wf_cell *cell)
+{
+    wf_statistics s = {
+        {{0, 0, 0}}, (int64_t)(cell->tally & WF_DETAIL_COUNT), wf_marked_sum(cell->tally), false};
+    for (int k = 0; k < p->recipe.sums; k++)
+        s.sum[k] = cell[k].ball;
+    return p->kind == WF_KIND_PARTIALS ? !s.count : wf_emit_statistic(p, output, &s);
 }
 
 /* Writes an output of any kind but WF_KIND_RUNNING and returns true, unless it needs a window. */

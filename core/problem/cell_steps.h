@@ -27,8 +27,9 @@ WF_DEPOSITING bool wf_finish_cell(const wf_problem *p, int64_t output)
         wf_emit_words(p, output, (const uint64_t *)cell);
         return true;
     }
-    if (p->kind == WF_KIND_RUNNING
-            ? wf_deposit_cell(p, output, cell)
+    if (p->kind == WF_KIND_RUNNING ? wf_deposit_cell(p, output, cell)
+        : p->recipe.state == WF_STATE_STATISTIC
+            ? wf_emit_statistic_cell(p, output, cell)
             : wf_emit_cell(p, output, cell, p->recipe.state == WF_STATE_MOMENTS))
         return true;
     wf_leave_undecided(cell, wf_sums_of(&p->recipe));
@@ -36,7 +37,7 @@ WF_DEPOSITING bool wf_finish_cell(const wf_problem *p, int64_t output)
 }
 
 /* WF_STEP_ROUND, for a cell that starts at `place` in the pool. There is an empty accumulator for
- * each sum, and `room` is WF_MOMENTS_ROOM digits. */
+ * each sum, and `room` is as for wf_emit_exact. */
 WF_DEPOSITING void wf_round_cell(const wf_problem *p, int64_t output, int64_t place,
                                  wf_accumulator *acc, uint32_t *room)
 {

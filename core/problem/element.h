@@ -24,32 +24,46 @@ WF_INLINE void wf_row_locate(wf_row *row, const wf_problem *p, int64_t output, i
                  wf_row_offset(p, WF_INDEX_STRIDE, number);
 }
 
-/* Component j of position i, in x or in y. */
+/* Component j of position i, in x, in y or in the weights. */
 WF_INLINE const char *wf_component_at(const wf_problem *p, const wf_row *row, int operand,
                                       int64_t i, int64_t j)
 {
-    if (p->bytes[operand + 1])
+    if (j && p->bytes[operand + 1])
         return row->at[operand + j] + i * p->dim[0].stride[operand + j];
-    return row->at[operand] + i * p->dim[0].stride[operand] + j * wf_size_of(p->recipe.type);
+    return row->at[operand] + i * p->dim[0].stride[operand] +
+           j * wf_size_of(wf_stored_type(&p->recipe, operand));
 }
 
 WF_INLINE double wf_component(const wf_problem *p, const wf_row *row, int operand, int64_t i,
                               int64_t j)
 {
-    return wf_load_float(wf_component_at(p, row, operand, i, j), p->recipe.type);
+    if (j && p->recipe.lone[operand != WF_OPERAND_X])
+        return 0;
+    return wf_load_real(wf_component_at(p, row, operand, i, j),
+                        wf_stored_type(&p->recipe, operand));
 }
 
-WF_INLINE bool wf_mask_keeps(const char *at, int64_t bytes)
+WF_INLINE bool wf_mask_keeps(const char *at, wf_type type)
 {
-    return bytes == 1 ? *at != 0 : *(const int32_t *)at != 0;
+    const int size = wf_size_of(type);
+    const uint64_t bits = size == 1   ? *(const uint8_t *)at
+                          : size == 2 ? *(const uint16_t *)at
+                          : size == 4 ? *(const uint32_t *)at
+                                      : *(const uint64_t *)at;
+    return bits << (wf_is_float(type) ? 65 - 8 * size : 0) != 0;
 }
 
 WF_INLINE bool wf_element_is_kept(const wf_problem *p, const wf_row *row, int64_t i)
 {
     if (p->bytes[WF_OPERAND_MASK] &&
         !wf_mask_keeps(row->at[WF_OPERAND_MASK] + i * p->dim[0].stride[WF_OPERAND_MASK],
-                       p->bytes[WF_OPERAND_MASK]))
+                       p->recipe.stored[WF_STORED_MASK]))
         return false;
+    if (p->recipe.skip_nan && p->bytes[WF_OPERAND_WEIGHTS]) {
+        const double w = wf_component(p, row, WF_OPERAND_WEIGHTS, i, 0);
+        if (w != w)
+            return false;
+    }
     WF_ROLLED
     for (int64_t j = 0; p->recipe.skip_nan && j < p->recipe.components; j++) {
         const double x = wf_component(p, row, WF_OPERAND_X, i, j);
@@ -60,7 +74,7 @@ WF_INLINE bool wf_element_is_kept(const wf_problem *p, const wf_row *row, int64_
     return true;
 }
 
-/* Component j of x, or of x - y in the element type. */
+/* Component j of x, or of x - y in the compute type. */
 WF_INLINE double wf_element_component(const wf_problem *p, const wf_row *row, int64_t i, int64_t j)
 {
     const double x = wf_component(p, row, WF_OPERAND_X, i, j);
@@ -99,11 +113,13 @@ WF_INLINE wf_factors wf_element_factors(const wf_problem *p, const wf_row *row, 
         f.a = f.b = wf_element_component(p, row, i, j);
     } else {
         /* Real part: x0 * y0 - x1 * y1. Imaginary: x0 * y1 + x1 * y0. Conjugating negates x1. */
-        const int64_t part = r->complex_result ? row->index : 0;
+        const int64_t part = r->complex_result && r->components > 1 ? row->index : 0;
         f.a = wf_component(p, row, WF_OPERAND_X, i, j);
         f.b = wf_component(p, row, WF_OPERAND_Y, i, j ^ part);
         if (j == 1 && part == r->conjugate)
             f.a = -f.a;
+        if ((r->lone[0] && j) || (r->lone[1] && j != part))
+            f.a = f.b = 0;
         if (r->absolute) {
             f.a = fabs(f.a);
             f.b = fabs(f.b);
@@ -141,9 +157,9 @@ WF_INLINE wf_extreme wf_element_key(const wf_problem *p, const wf_row *row, int6
 {
     wf_extreme e = {0, 0, 0};
     if (!wf_is_float(p->recipe.type)) {
-        e.high = wf_flip_integer(
-            wf_load_integer(wf_component_at(p, row, WF_OPERAND_X, i, 0), p->recipe.type),
-            &p->recipe);
+        e.high = wf_flip_integer(wf_load_integer(wf_component_at(p, row, WF_OPERAND_X, i, 0),
+                                                 p->recipe.stored[WF_STORED_X]),
+                                 &p->recipe);
     } else if (p->recipe.term == WF_TERM_VALUE) {
         e.high = wf_key_of_float(wf_element_value(p, row, i), p->recipe.minimum);
     } else if (p->recipe.term == WF_TERM_LENGTH) {
@@ -160,9 +176,14 @@ WF_INLINE uint64_t wf_element_integer(const wf_problem *p, const wf_row *row, in
 {
     const wf_recipe *r = &p->recipe;
     const uint64_t order = wf_is_signed(r->type) ? WF_SIGN_BIT : 0;
-    uint64_t x = wf_load_integer(wf_component_at(p, row, WF_OPERAND_X, i, 0), r->type), y = 0;
+    const wf_type type = r->stored[WF_STORED_X];
+    if (r->term == WF_TERM_ONE)
+        return 1;
+    if (wf_is_float(type))
+        return (wf_component(p, row, WF_OPERAND_X, i, 0) == 0) == (r->term == WF_TERM_ZERO);
+    uint64_t x = wf_load_integer(wf_component_at(p, row, WF_OPERAND_X, i, 0), type), y = 0;
     if (p->bytes[WF_OPERAND_Y])
-        y = wf_load_integer(wf_component_at(p, row, WF_OPERAND_Y, i, 0), r->type);
+        y = wf_load_integer(wf_component_at(p, row, WF_OPERAND_Y, i, 0), type);
     if (r->term == WF_TERM_PRODUCT)
         return x * y;
     if (r->term == WF_TERM_NONZERO || r->term == WF_TERM_ZERO)

@@ -5,7 +5,7 @@
 #include "core/exact/prefix.h"
 #include "core/problem/order.h"
 #include "core/problem/partial.h"
-#include "core/problem/problem.h"
+#include "core/problem/statistic.h"
 
 WF_OUT_OF_LINE wf_ball wf_ball_over_count(wf_ball b, int64_t count)
 {
@@ -78,6 +78,29 @@ WF_INLINE bool wf_emit_non_finite(const wf_problem *p, int64_t output, wf_estima
     return true;
 }
 
+/* Likewise for a statistic, of any kind but WF_KIND_PARTIALS. */
+WF_INLINE bool wf_emit_statistic(const wf_problem *p, int64_t output, const wf_statistics *s)
+{
+    const wf_recipe *r = &p->recipe;
+    char *out = wf_output_at(p, WF_OPERAND_OUT, output);
+    double result;
+    if (p->kind == WF_KIND_ESTIMATES) {
+        const bool nan =
+            s->non_finite != 0 && (r->finish != WF_FINISH_MEAN || s->non_finite != s->non_finite);
+        WF_ROLLED
+        for (int k = 0; k < r->sums; k++) {
+            wf_bounded_sum sum = {s->sum[k], nan ? -1 : s->count, 0};
+            sum.ball.error += s->non_finite == 0 ? 0 : wf_infinity();
+            ((wf_bounded_sum *)out)[k] = sum;
+        }
+        return true;
+    }
+    if (!wf_round_statistic(r, s, &result))
+        return false;
+    wf_store_float(out, r->out_type, result);
+    return true;
+}
+
 /* Writes an output of WF_KIND_ESTIMATES from exact sums, which are used up. */
 WF_INLINE void wf_emit_extracted(const wf_problem *p, int64_t output, wf_accumulator *acc,
                                  uint32_t *room)
@@ -112,16 +135,20 @@ WF_INLINE void wf_emit_rounded(const wf_problem *p, int64_t output, wf_accumulat
                    wf_round_sums(r, acc, room, moments));
 }
 
-/* Likewise, for a problem of any kind but a scan. */
+/* Likewise for any summed state, and a problem of any kind but a scan. A statistic needs
+ * WF_WIDE_ROOM digits. */
 WF_INLINE void wf_emit_exact(const wf_problem *p, int64_t output, wf_accumulator *acc,
                              uint32_t *room)
 {
     const bool moments = p->recipe.state == WF_STATE_MOMENTS;
     if (p->kind == WF_KIND_ESTIMATES)
         wf_emit_extracted(p, output, acc, room);
+    else if (p->kind == WF_KIND_REDUCTION && p->recipe.state == WF_STATE_STATISTIC)
+        wf_store_float(wf_output_at(p, WF_OPERAND_OUT, output), p->recipe.out_type,
+                       wf_round_statistic_exactly(&p->recipe, acc, room));
     else if (p->kind == WF_KIND_REDUCTION)
         wf_emit_rounded(p, output, acc, room, moments);
-    for (int k = 0; p->kind == WF_KIND_PARTIALS && k <= moments; k++)
+    for (int k = 0; p->kind == WF_KIND_PARTIALS && k < wf_sums_of(&p->recipe); k++)
         wf_detail_merge((wf_accumulator *)wf_output_at(p, WF_OPERAND_OUT, output) + k, acc + k, 1);
 }
 

@@ -17,6 +17,9 @@ enum {
     WF_HAS_PARTS = WF_HAS_SKIP_NAN << 4,      /* of complex results */
     WF_HAS_EXCLUSIVE = WF_HAS_SKIP_NAN << 5,
     WF_HAS_FUSED = WF_HAS_SKIP_NAN << 6,
+    WF_HAS_CONVERSION = WF_HAS_SKIP_NAN << 7, /* an input is not stored as kernels take it */
+    WF_HAS_PIECES = WF_HAS_SKIP_NAN << 8,     /* 64-bit integers among floating-point terms */
+    WF_HAS_LONE = WF_HAS_SKIP_NAN << 9,       /* a real operand against a complex one */
 
     WF_BARE = WF_HAS_X | WF_HAS_OUT,
 
@@ -38,12 +41,27 @@ WF_INLINE unsigned wf_operands_of(const wf_problem *p)
     return p->features & WF_ALL_OPERANDS;
 }
 
-/* The features that a recipe brings. */
-WF_INLINE unsigned wf_features_of(const wf_recipe *r)
+/* Kernels take masks of bytes and of 32-bit integers. */
+WF_INLINE bool wf_is_plain_mask(wf_type type)
 {
-    return (r->skip_nan ? WF_HAS_SKIP_NAN : 0) | (r->difference ? WF_HAS_DIFFERENCE : 0) |
-           (r->absolute ? WF_HAS_ABSOLUTE : 0) | (r->components > 1 ? WF_HAS_COMPONENTS : 0) |
-           (r->complex_result ? WF_HAS_PARTS : 0);
+    return wf_size_of(type) == 1 || (wf_size_of(type) == 4 && !wf_is_float(type));
+}
+
+/* The features that a recipe brings. */
+static inline unsigned wf_features_of(const wf_recipe *r)
+{
+    const wf_type mask = r->stored[WF_STORED_MASK];
+    unsigned features =
+        (r->skip_nan ? WF_HAS_SKIP_NAN : 0) | (r->difference ? WF_HAS_DIFFERENCE : 0) |
+        (r->absolute ? WF_HAS_ABSOLUTE : 0) | (r->components > 1 ? WF_HAS_COMPONENTS : 0) |
+        (r->complex_result ? WF_HAS_PARTS : 0) | (r->lone[0] || r->lone[1] ? WF_HAS_LONE : 0) |
+        (mask && !wf_is_plain_mask(mask) ? WF_HAS_CONVERSION : 0);
+    for (int k = 0; k < WF_STORED_MASK; k++)
+        if (r->stored[k] && r->stored[k] != r->type)
+            features |= wf_is_integer(r->stored[k]) && wf_size_of(r->stored[k]) == 8
+                            ? WF_HAS_PIECES
+                            : WF_HAS_CONVERSION;
+    return features;
 }
 
 /* Whether the kernels for the problem's state can read its elements in bulk, with no need of
@@ -59,7 +77,8 @@ WF_INLINE bool wf_is_direct(const wf_problem *p)
     case WF_STATE_EXTREME:
         return wf_has_only(p, all_take | WF_HAS_ABSOLUTE) && term == WF_TERM_VALUE;
     case WF_STATE_INTEGER:
-        return wf_has_only(p, all_take | WF_HAS_Y) && term != WF_TERM_SQUARE;
+        return wf_has_only(p, all_take | WF_HAS_Y) && term != WF_TERM_SQUARE && term != WF_TERM_ONE;
+    case WF_STATE_STATISTIC:
     case WF_STATE_PRODUCT:
         return false;
     }

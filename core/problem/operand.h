@@ -23,7 +23,7 @@ typedef enum wf_role {
     ROW(X3, "x_rest[2]", INPUT) \
     ROW(Y, "y", INPUT) ROW(Y1, "y_rest[0]", INPUT) ROW(Y2, "y_rest[1]", INPUT) \
     ROW(Y3, "y_rest[2]", INPUT) \
-    ROW(MASK, "mask", INPUT) ROW(KEYS, "keys", INPUT) \
+    ROW(WEIGHTS, "weights", INPUT) ROW(MASK, "mask", INPUT) ROW(KEYS, "keys", INPUT) \
     ROW(OUT, "out", RESULT) \
     ROW(TOTAL, "total", TOTAL) \
     ROW(CARRY, "carry", CARRY) \
@@ -53,7 +53,7 @@ enum {
 };
 
 WF_STATIC_ASSERT(WF_OPERAND_Y - WF_OPERAND_X == WF_MAX_ARRAYS &&
-                     WF_OPERAND_MASK - WF_OPERAND_Y == WF_MAX_ARRAYS,
+                     WF_OPERAND_WEIGHTS - WF_OPERAND_Y == WF_MAX_ARRAYS,
                  "each array of components is an operand");
 
 static inline wf_role wf_role_of(int operand)

@@ -25,7 +25,7 @@ WF_INLINE uint64_t wf_identity_key(const wf_recipe *r)
 {
     if (wf_is_float(r->type))
         return wf_key_of_float(-wf_infinity(), false);
-    const int unused_bits = 64 - 8 * wf_size_of(r->type);
+    const int unused_bits = 64 - 8 * wf_size_of(r->stored[WF_STORED_X]);
     const uint64_t greatest = UINT64_MAX >> (unused_bits + wf_is_signed(r->type));
     const uint64_t least = wf_is_signed(r->type) ? ~greatest : 0;
     return wf_flip_integer(r->minimum ? greatest : least, r);

@@ -4,6 +4,7 @@
  *
  *     WF_STATE_SUM      wf_accumulator
  *     WF_STATE_MOMENTS  two of them: the values, then their squares
+ *     WF_STATE_STATISTIC  one for each of its sums
  *     WF_STATE_EXTREME  wf_extreme
  *     WF_STATE_INTEGER  uint64_t
  *     WF_STATE_PRODUCT  wf_tree, which gains one node
@@ -25,7 +26,7 @@ typedef struct wf_estimate {
     bool nan; /* a term was NaN. A ball can turn NaN by overflow, which proves nothing. */
 } wf_estimate;
 
-/* An output of WF_KIND_ESTIMATES is one of these for a sum, or two for moments. It is written, not
+/* An output of WF_KIND_ESTIMATES is one of these for each sum. It is written, not
  * merged. A ball that is not finite says nothing. */
 typedef struct wf_bounded_sum {
     wf_ball ball;
@@ -33,13 +34,13 @@ typedef struct wf_bounded_sum {
     int64_t lifted; /* 1 if the ball is 2^(2 * WF_LIFT) too large, and otherwise 0 */
 } wf_bounded_sum;
 
-WF_INLINE int64_t wf_partial_bytes(wf_state state)
+WF_INLINE int64_t wf_partial_bytes(const wf_recipe *r)
 {
-    switch (state) {
+    switch (r->state) {
     case WF_STATE_SUM:
-        return sizeof(wf_accumulator);
     case WF_STATE_MOMENTS:
-        return 2 * sizeof(wf_accumulator);
+    case WF_STATE_STATISTIC:
+        return wf_sums_of(r) * (int64_t)sizeof(wf_accumulator);
     case WF_STATE_EXTREME:
         return sizeof(wf_extreme);
     case WF_STATE_INTEGER:
@@ -59,7 +60,9 @@ typedef struct wf_limbs {
 WF_INLINE wf_limbs wf_limbs_of(const wf_recipe *r, int k, int above)
 {
     const wf_detail_format format = wf_format_of(r->type);
-    const int factors = k || r->term != WF_TERM_VALUE ? 2 : 1;
+    const int factors = r->state == WF_STATE_STATISTIC  ? (r->type == WF_F32 ? 3 : 2)
+                        : k || r->term != WF_TERM_VALUE ? 2
+                                                        : 1;
     const int first = (factors * format.least - WF_ACC_LOW_EXPONENT) / WF_ACC_LIMB_BITS;
     const int last = (factors * format.limit + above - WF_ACC_LOW_EXPONENT) / WF_ACC_LIMB_BITS;
     const wf_limbs limbs = {WF_ACC_FIRST_LIMB + first, last - first + 1};
@@ -72,7 +75,7 @@ WF_INLINE int64_t wf_unfinished_bytes(wf_kind kind, const wf_recipe *r)
     if (kind == WF_KIND_RUNNING)
         return sizeof(double);
     return kind == WF_KIND_ESTIMATES ? wf_sums_of(r) * (int64_t)sizeof(wf_bounded_sum)
-                                     : wf_partial_bytes(r->state);
+                                     : wf_partial_bytes(r);
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 void wf_partials_clear(const wf_recipe *r, void *partials, int64_t count)
 {
-    memset(partials, 0, (size_t)(count * wf_partial_bytes(r->state)));
+    memset(partials, 0, (size_t)(count * wf_partial_bytes(r)));
     for (int64_t k = 0; k < count; k++) {
         if (r->state == WF_STATE_EXTREME)
             ((wf_extreme *)partials)[k] = wf_extreme_none();
@@ -17,7 +17,7 @@ void wf_partials_clear(const wf_recipe *r, void *partials, int64_t count)
 __attribute__((noinline)) static void finish_one(const wf_problem *p, int64_t output)
 {
     void *partial = wf_output_at(p, WF_OPERAND_X, output);
-    uint32_t room[WF_MOMENTS_ROOM];
+    uint32_t room[WF_WIDE_ROOM];
     if (p->recipe.state == WF_STATE_EXTREME)
         wf_emit_extreme(p, output, *(wf_extreme *)partial);
     else if (p->recipe.state == WF_STATE_INTEGER)

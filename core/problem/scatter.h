@@ -41,7 +41,7 @@ typedef struct wf_table {
 
 typedef struct wf_scatter {
     wf_step step;
-    int64_t turn; /* the round; or for a GPU's WF_STEP_SCATTER, the word of the cells to find */
+    int64_t turn; /* the round; or for a GPU's WF_STEP_SCATTER, the word or the sum to find */
 
     wf_type key_type;
     uint64_t first_key; /* that of the first bin that the problem has */

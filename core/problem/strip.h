@@ -92,26 +92,6 @@ WF_INLINE void wf_row_in_strip(wf_row *row, const wf_problem *p, const wf_walk *
     row->index = p->index_origin + wf_strip_offset(p, w, s, WF_INDEX_STRIDE, i);
 }
 
-/* Widens a key to 64 bits, with the sign if its type has one. */
-WF_INLINE uint64_t wf_load_key(const void *at, wf_type type)
-{
-    switch (type) {
-    case WF_I8:
-        return (uint64_t)(int64_t) * (const int8_t *)at;
-    case WF_I16:
-        return (uint64_t)(int64_t) * (const int16_t *)at;
-    case WF_U16:
-        return *(const uint16_t *)at;
-    default:
-        return wf_load_integer(at, type);
-    }
-}
-
-WF_INLINE bool wf_is_bad_key(const wf_scatter *s, uint64_t key, wf_type type)
-{
-    return key >= s->end_key && !(wf_is_signed(type) && key & WF_SIGN_BIT);
-}
-
 /* The offset from bin 0 to a key's cell, or -1 if the problem has no such bin. */
 WF_INLINE int64_t wf_bin_offset(const wf_problem *p, uint64_t key)
 {

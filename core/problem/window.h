@@ -24,11 +24,12 @@ WF_INLINE void wf_leave_undecided(wf_cell *cell, int sums)
         cell[k].exact.window.depth = cell[k].exact.window.height = 0;
 }
 
-/* Only a partial needs to know how many terms were not finite. Its windows start with those counts.
- */
+/* Only a partial or a statistic needs to know how many terms were not finite. Its windows start
+ * with those counts. */
 WF_INLINE int wf_counters_of(const wf_problem *p)
 {
-    return p->kind == WF_KIND_PARTIALS ? WF_WINDOW_COUNTERS : 0;
+    return p->kind == WF_KIND_PARTIALS || p->recipe.state == WF_STATE_STATISTIC ? WF_WINDOW_COUNTERS
+                                                                                : 0;
 }
 
 WF_INLINE int wf_window_start(wf_window w)
@@ -71,11 +72,10 @@ WF_INLINE bool wf_needs_survey(const wf_problem *p, uint64_t undecided)
 WF_INLINE wf_detail_digits wf_element_digits(const wf_problem *p, const wf_row *row, int64_t i,
                                              int64_t j, int k)
 {
-    const wf_factors f = wf_element_factors(p, row, i, j);
+    const wf_factors f = wf_factors_of(p, row, i, k, j);
     const wf_detail_number a = wf_detail_unpack_f64(f.a);
-    if (p->recipe.term == WF_TERM_VALUE && !k)
-        return wf_detail_value_digits(a);
-    return wf_detail_product_digits(a, k ? a : wf_detail_unpack_f64(f.b));
+    return f.b == 1 ? wf_detail_value_digits(a)
+                    : wf_detail_product_digits(a, wf_detail_unpack_f64(f.b));
 }
 
 /* The limbs to which a term adds something. */

@@ -59,8 +59,10 @@ static wf_status take_steps(wf_context *ctx, const wf_job *job)
     const wf_problem *p = &job->problem;
     const bool only_queued = job->backend->gpu && !job->foreign;
     wf_table now;
-    /* A GPU's atomics take one word, so it finds the words of an extreme by turns. */
-    for (int turn = 0; turn < (job->backend->gpu ? wf_cell_words(&p->recipe) : 1); turn++)
+    /* A GPU finds the words of an extreme by turns, and the sums of a statistic. */
+    const int turns =
+        p->recipe.state == WF_STATE_STATISTIC ? p->recipe.sums : wf_cell_words(&p->recipe);
+    for (int turn = 0; turn < (job->backend->gpu ? turns : 1); turn++)
         WF_TRY(take_step(ctx, job, WF_STEP_SCATTER, turn));
     if (!only_queued)
         WF_TRY(read_table(job, &now));

@@ -31,7 +31,8 @@ typedef struct stager {
 static size_t state_bytes(const wf_problem *p)
 {
     /* With room for its result. */
-    return (size_t)wf_partial_bytes(p->recipe.state) + 2 * sizeof(wf_bounded_sum);
+    return (size_t)wf_partial_bytes(&p->recipe) +
+           (size_t)wf_sums_of(&p->recipe) * sizeof(wf_bounded_sum);
 }
 
 static bool fits(const stager *s, const wf_problem *p)
@@ -143,7 +144,7 @@ static wf_status cut_positions(stager *s, wf_problem *p)
 static wf_status stage_long_outputs(const stager *outer, const wf_problem *whole)
 {
     const wf_recipe *r = &whole->recipe;
-    const int64_t bytes = wf_partial_bytes(r->state);
+    const int64_t bytes = wf_partial_bytes(r);
     stager s = *outer;
     wf_problem p = *whole;
     char *state = s.staging + s.reserved;

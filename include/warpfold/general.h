@@ -8,8 +8,8 @@
 #ifndef WARPFOLD_GENERAL_H
 #define WARPFOLD_GENERAL_H
 
-#include <warpfold/accumulator.h>
 #include <warpfold/context.h>
+#include <warpfold/moments.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -30,48 +30,58 @@ typedef enum wf_type {
     WF_U8 = 7,
     WF_CF32 = 8, /* a pair of floats: real, imaginary */
     WF_CF64 = 9, /* a pair of doubles */
-    WF_I8 = 10,  /* this and the next two are for keys only */
+    WF_I8 = 10,
     WF_I16 = 11,
-    WF_U16 = 12
+    WF_U16 = 12,
+    WF_F16 = 13, /* IEEE 754's binary16 */
+    WF_BF16 = 14 /* the upper half of a float */
 } wf_type;
 
-/* F: floats. I: integers. C: complex numbers. Results have the element's type unless noted. */
+/* F: floats. I: integers. C: complex numbers. Results have the element's type unless noted, but
+ * 16-bit floats give WF_F32, and operands of two floating-point types give the wider. */
 typedef enum wf_op {
-    WF_SUM = 0,           /* F I C; integers give WF_I64 if signed, else WF_U64 */
-    WF_ASUM = 1,          /* F */
-    WF_SUMSQ = 2,         /* F C; the result is real */
-    WF_DOT = 3,           /* F I C; integers as for WF_SUM */
-    WF_DOTC = 4,          /* F I C; conjugates x */
-    WF_NRM2 = 5,          /* F C; the result is real */
-    WF_MEAN = 6,          /* F C */
-    WF_VAR = 7,           /* F */
-    WF_STD = 8,           /* F */
-    WF_PROD = 9,          /* F I; integers as for WF_SUM */
-    WF_MIN = 10,          /* F I, and C under a map that gives a real number */
-    WF_MAX = 11,          /* likewise */
-    WF_MAXABS = 12,       /* F C; the result is real */
-    WF_ARGMIN = 13,       /* as WF_MIN; gives WF_I64 */
-    WF_ARGMAX = 14,       /* likewise */
-    WF_BIT_AND = 15,      /* I */
-    WF_BIT_OR = 16,       /* I */
-    WF_BIT_XOR = 17,      /* I */
-    WF_ANY = 18,          /* I; gives WF_I32, 0 or 1 */
-    WF_ALL = 19,          /* likewise */
-    WF_COUNT_NONZERO = 20 /* I; gives WF_I64 */
+    WF_SUM = 0,            /* F I C; integers give WF_I64 if signed, else WF_U64 */
+    WF_ASUM = 1,           /* F */
+    WF_SUMSQ = 2,          /* F C; the result is real */
+    WF_DOT = 3,            /* F I C; integers as for WF_SUM */
+    WF_DOTC = 4,           /* F I C; conjugates x */
+    WF_NRM2 = 5,           /* F C; the result is real */
+    WF_MEAN = 6,           /* F I C; integers give WF_F64 */
+    WF_VAR = 7,            /* likewise; the result is real */
+    WF_STD = 8,            /* likewise */
+    WF_PROD = 9,           /* F I; integers as for WF_SUM */
+    WF_MIN = 10,           /* F I, and C under a map that gives a real number */
+    WF_MAX = 11,           /* likewise */
+    WF_MAXABS = 12,        /* F C; the result is real */
+    WF_ARGMIN = 13,        /* as WF_MIN; gives WF_I64 */
+    WF_ARGMAX = 14,        /* likewise */
+    WF_BIT_AND = 15,       /* I */
+    WF_BIT_OR = 16,        /* I */
+    WF_BIT_XOR = 17,       /* I */
+    WF_ANY = 18,           /* F I; gives WF_I32, 0 or 1. A NaN is not zero. */
+    WF_ALL = 19,           /* likewise */
+    WF_COUNT_NONZERO = 20, /* F I; gives WF_I64 */
+    WF_COV = 21,           /* F I, of x and y; integers give WF_F64 */
+
+    /* F I C; gives WF_I64: how many positions are kept. It takes any other operation's description,
+     * with its own `out`, and ignores the initial value and ddof. */
+    WF_COUNT = 22
 } wf_op;
 
-/* What the operation sees at each position. A difference is rounded to the element type; all else
- * is exact, except that an extreme of lengths compares a fixed formula.
+/* What the operation sees at each position. A difference is rounded to the operands' default type
+ * of result; all else is exact, except that an extreme of lengths compares a fixed formula.
  *
  *     WF_SUM, WF_MEAN, WF_ASUM              any map but LENGTH and DISTANCE
  *     WF_SUMSQ, WF_NRM2                     NONE, ABS, ABS_DIFF, LENGTH, DISTANCE
  *     WF_VAR, WF_STD, WF_PROD               NONE, ABS, ABS_DIFF
  *     WF_MIN, WF_MAX, WF_MAXABS, WF_ARG...  any map
+ *     WF_COUNT                              any map
  *     the others                            NONE
  *
  * Integers take ABS to SQUARED_DIFF, under WF_SUM alone, in 64-bit arithmetic. A complex number is
  * a vector of two components: ABS and ABS_DIFF mean LENGTH and DISTANCE, SQUARED_DIFF means
- * SQUARED_DISTANCE, PRODUCT is the complex product, and SQUARE is refused. */
+ * SQUARED_DISTANCE, PRODUCT is the complex product, and SQUARE is refused. Its variance takes no
+ * map. */
 typedef enum wf_map {
     WF_MAP_NONE = 0,             /* x */
     WF_MAP_ABS = 1,              /* |x| */
@@ -136,11 +146,16 @@ typedef struct wf_reduce_desc {
     unsigned axes;
 
     wf_view x;
-    wf_view y;    /* for dots and two-operand maps; x's type and shape */
-    wf_view mask; /* x's shape; WF_U8 (the default), WF_I32 or WF_U32; nonzero keeps */
+
+    /* For dots, WF_COV and two-operand maps; x's shape, and by default its type. Floating-point
+     * operands may differ in precision, and one may be complex. Those of WF_COV may be any reals.
+     */
+    wf_view y;
+
+    wf_view mask; /* x's shape; any real type, by default WF_U8; nonzero keeps */
 
     /* Shaped like x without the reduced axes, or with an axis of segments or of bins in their
-     * place. Single-precision input may ask for the double-precision type. */
+     * place. A floating-point result may ask for single or double precision, or for x's type. */
     wf_out_view out;
 
     wf_segments segments;
@@ -150,7 +165,7 @@ typedef struct wf_reduce_desc {
      * WF_PROD, WF_MIN, WF_MAX, WF_MAXABS and the bitwise operations. It is not mapped. */
     const void *initial;
 
-    size_t ddof; /* WF_VAR and WF_STD divide by the count less this */
+    size_t ddof; /* WF_VAR, WF_STD and WF_COV divide by the count, or the weights' sum, less this */
 
     /* For the length and distance maps of real types: the vector's size; 0 means 1. Components lie
      * side by side from each element's address, and contiguous strides step over whole vectors,
@@ -167,6 +182,11 @@ typedef struct wf_reduce_desc {
     wf_view keys;
     size_t bins;
     size_t first_key;
+
+    /* For WF_MEAN, WF_VAR, WF_STD and WF_COV: x's shape, and any real type. The default is that of
+     * x's parts, or WF_F64 if x is of integers. A position that is left out drops its weight too,
+     * and WF_SKIP_NAN skips one whose weight is NaN. */
+    wf_view weights;
 } wf_reduce_desc;
 
 /* Reduces, and returns with the result in place. But on CUDA, if no array is in pageable memory and
@@ -179,14 +199,19 @@ WF_API wf_status wf_reduce(wf_context *ctx, const wf_reduce_desc *desc);
 WF_API wf_status wf_workspace_size_for(wf_context *ctx, const wf_reduce_desc *desc, size_t *bytes);
 
 /* Runs an array of reductions, all checked before the first starts, and waits once. Up to 32
- * neighbouring dots of real, contiguous vectors that share an operand read it once. No entry may
- * read another's output, except as its initial value. */
+ * neighbouring dots of real, contiguous vectors that share an operand read it once. So do
+ * neighbouring sums, norms, means, variances, extremes and counts of one view of floats. No entry
+ * may read another's output, except as its initial value. */
 WF_API wf_status wf_reduce_batch(wf_context *ctx, const wf_reduce_desc *descs, size_t count);
 
 /* Adds the exact terms of a floating-point WF_SUM, WF_ASUM, WF_SUMSQ, WF_DOT, WF_DOTC, WF_NRM2 or
  * WF_MEAN to accumulators in host or device memory: one for each result, in row-major order, or two
  * (real, imaginary) if the result is complex. Leave desc->out and desc->initial zero. */
 WF_API wf_status wf_accumulate(wf_context *ctx, const wf_reduce_desc *desc, wf_accumulator *acc);
+
+/* Likewise for a WF_VAR or WF_STD of real data with no weights. Each result has one wf_moments. */
+WF_API wf_status wf_accumulate_moments(wf_context *ctx, const wf_reduce_desc *desc,
+                                       wf_moments *moments);
 
 /* A line is the elements along the axis at one index of the other axes, or one segment of them. */
 typedef struct wf_scan_desc {

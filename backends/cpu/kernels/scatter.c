@@ -208,6 +208,12 @@ static const uint64_t *load_strip_words(const wf_picks *s, uint64_t *word)
 {
     const wf_recipe r = s->p->recipe;
     const int n = s->strip.length;
+    if (r.term == WF_TERM_ONE) {
+#pragma omp simd
+        for (int i = 0; i < n; i++)
+            word[i] = 1;
+        return word;
+    }
     if (wf_is_float(r.type) && r.term == WF_TERM_VALUE && r.components == 1) {
         strip_terms t;
         load_strip_terms(s, &t);
@@ -222,8 +228,7 @@ static const uint64_t *load_strip_words(const wf_picks *s, uint64_t *word)
     const uint64_t flip = r.state == WF_STATE_EXTREME ? wf_flip_integer(0, &r)
                           : tests                     ? r.term != WF_TERM_NONZERO
                                                       : wf_combine_identity(r.combine);
-    const uint64_t *x = r.term == WF_TERM_ONE ? memset(word, 0, (size_t)n * sizeof *word)
-                                              : widened(s, WF_OPERAND_X, r.type, word);
+    const uint64_t *x = widened(s, WF_OPERAND_X, r.stored[WF_STORED_X], word);
 #pragma omp simd
     for (int i = 0; i < n; i++)
         word[i] = (tests ? x[i] != 0 : x[i]) ^ flip;
@@ -253,7 +258,10 @@ static void scatter_elements(const wf_picks *s)
         wf_row row;
         wf_picked_row(&row, s, k);
         if (wf_is_summed(r)) {
-            wf_cell_add_element(wf_picked_cell(s, k), s->p, &row, 0);
+            wf_cell *cell = wf_picked_cell(s, k);
+            cell->tally++;
+            for (int sum = 0; sum < wf_sums_of(r); sum++)
+                wf_cell_add_element(cell + sum, s->p, &row, 0, sum);
         } else {
             wf_element_words(s->p, &row, 0, word);
             wf_merge_cell_words(r->combine, wf_cell_words(r), wf_picked_cell(s, k), word);
@@ -265,7 +273,7 @@ void WF_KERNEL(scatter)(const wf_picks *s)
 {
     const wf_recipe *r = &s->p->recipe;
     _Alignas(WF_WIDEST_VECTOR) uint64_t room[WF_STRIP];
-    if (wf_is_summed(r) && r->components == 1) {
+    if (wf_is_summed(r) && r->components == 1 && r->state != WF_STATE_STATISTIC) {
         scatter_sums(s);
         return;
     }

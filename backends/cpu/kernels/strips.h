@@ -28,13 +28,13 @@ WF_SPECIALIZED void widen_typed(wf_type type, strip_view v, void *to)
     } else if (v.stride == size) {
 #pragma omp simd
         for (int64_t i = 0; i < v.length; i++)
-            ((uint64_t *)to)[i] = wf_load_key(v.at + i * size, type);
+            ((uint64_t *)to)[i] = wf_load_integer(v.at + i * size, type);
     } else {
         for (int64_t i = 0; i < v.length; i++)
             if (wf_is_float(type))
                 ((double *)to)[i] = wf_load_float(v.at + i * v.stride, type);
             else
-                ((uint64_t *)to)[i] = wf_load_key(v.at + i * v.stride, type);
+                ((uint64_t *)to)[i] = wf_load_integer(v.at + i * v.stride, type);
     }
 }
 
@@ -52,12 +52,25 @@ __attribute__((noinline)) static const void *widened(const wf_picks *s, int oper
     switch (type) {
         WF_FLOAT_TYPES(WIDEN)
         WF_INTEGER_TYPES(WIDEN)
-        WF_KEY_ONLY_TYPES(WIDEN)
+        WF_HALF_TYPES(WIDEN)
+        WF_SHORT_TYPES(WIDEN)
     case WF_TYPE_DEFAULT WF_COMPLEX_TYPES(WF_OR_CASE):
         WF_UNREACHABLE();
     }
 #undef WIDEN
     return room;
+}
+
+/* Likewise as doubles, for x or y. Integers have at most 32 bits. */
+static const double *as_doubles(const wf_picks *s, int operand, double *room)
+{
+    const wf_type type = wf_stored_type(&s->p->recipe, operand);
+    const void *x = widened(s, operand, type, room);
+    const int n = wf_is_float(type) ? 0 : s->strip.length;
+#pragma omp simd
+    for (int i = 0; i < n; i++)
+        room[i] = (double)((const int64_t *)x)[i];
+    return n ? room : x;
 }
 
 /* Sets keep[i] to 1 for each position that passes the problem's filters, and to 0 for the rest. */
@@ -66,7 +79,7 @@ static void filter_strip(const wf_picks *s, int64_t *keep)
     const wf_problem *p = s->p;
     const int n = s->strip.length;
     _Alignas(WF_WIDEST_VECTOR) double room[WF_STRIP];
-    if (p->recipe.skip_nan && p->recipe.components > 1) {
+    if (p->recipe.skip_nan && p->features & (WF_HAS_COMPONENTS | WF_HAS_WEIGHTS)) {
         for (int i = 0; i < n; i++) {
             wf_row row;
             wf_row_in_strip(&row, p, s->walk, &s->strip, i);
@@ -74,14 +87,14 @@ static void filter_strip(const wf_picks *s, int64_t *keep)
         }
         return;
     }
-    const int64_t size = p->bytes[WF_OPERAND_MASK];
-    const int64_t *mask =
-        size ? widened(s, WF_OPERAND_MASK, size == 1 ? WF_U8 : WF_U32, keep) : NULL;
+    const wf_type type = p->recipe.stored[WF_STORED_MASK];
+    const int64_t *mask = type ? widened(s, WF_OPERAND_MASK, type, keep) : NULL;
+    const int64_t used = wf_is_float(type) ? INT64_MAX : -1;
 #pragma omp simd
     for (int i = 0; i < n; i++)
-        keep[i] = !mask || mask[i];
+        keep[i] = !mask || mask[i] & used;
     WF_EACH_OPERAND (operand, p->recipe.skip_nan ? p->features & (WF_HAS_X | WF_HAS_Y) : 0) {
-        const double *x = widened(s, operand, p->recipe.type, room);
+        const double *x = as_doubles(s, operand, room);
 #pragma omp simd
         for (int i = 0; i < n; i++)
             keep[i] &= x[i] == x[i];
@@ -107,9 +120,9 @@ static void load_strip_terms(const wf_picks *s, strip_terms *t)
     const int n = s->strip.length;
     const bool single = r->type == WF_F32;
     double *own = t->room[0];
-    const double *x = widened(s, WF_OPERAND_X, r->type, own), *y = NULL;
+    const double *x = as_doubles(s, WF_OPERAND_X, own), *y = NULL;
     if (s->p->bytes[WF_OPERAND_Y])
-        y = widened(s, WF_OPERAND_Y, r->type, t->room[1]);
+        y = as_doubles(s, WF_OPERAND_Y, t->room[1]);
     if (y && r->difference) {
         /* A double has over twice a float's digits, so rounding twice does no harm. */
 #pragma omp simd

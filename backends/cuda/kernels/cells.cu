@@ -7,23 +7,33 @@ namespace wf {
 
 /* A warp's room to round in. On a thread's stack, a launch would reserve as much for all threads.
  */
+template <int Sums, int Room>
 struct desk {
-    wf_accumulator acc[2];
-    uint32_t room[WF_MOMENTS_ROOM];
+    wf_accumulator acc[Sums];
+    uint32_t room[Room];
+};
+using small_desk = desk<2, WF_MOMENTS_ROOM>;
+using large_desk = desk<WF_MOST_SUMS, WF_WIDE_ROOM>; /* for statistics */
+constexpr int large_desks = WF_BLOCK_WARPS * sizeof(small_desk) / sizeof(large_desk);
 
-    /* The whole warp calls this. Those lanes that have work do it one by one, on empty sums. */
-    template <typename Work>
-    WF_DEVICE void take_turns(bool has_work, int sums, Work work)
-    {
-        for (unsigned due = __ballot_sync(all_lanes, has_work); due; due &= due - 1) {
-            for (int k = lane_index(); k < sums * WF_ACC_WORDS; k += warp_size)
-                acc[k / WF_ACC_WORDS].word[k % WF_ACC_WORDS] = 0;
-            __syncwarp();
-            if (lane_index() == __ffs((int)due) - 1)
-                work(acc, room);
-            __syncwarp();
-        }
+/* The whole warp calls this. Those lanes that have work do it one by one, on empty sums. */
+template <typename Work>
+WF_DEVICE void take_turns(bool has_work, wf_accumulator *acc, int sums, Work work)
+{
+    for (unsigned due = __ballot_sync(all_lanes, has_work); due; due &= due - 1) {
+        for (int k = lane_index(); k < sums * WF_ACC_WORDS; k += warp_size)
+            acc[k / WF_ACC_WORDS].word[k % WF_ACC_WORDS] = 0;
+        __syncwarp();
+        if (lane_index() == __ffs((int)due) - 1)
+            work();
+        __syncwarp();
     }
+}
+
+union settling_room {
+    cell_cache<word_rule>::memory cache;
+    small_desk small[WF_BLOCK_WARPS];
+    large_desk large[large_desks];
 };
 
 /* Calls visit(item, there) in whole warps, for a block's share of `items`. */
@@ -60,15 +70,14 @@ WF_DEVICE void finish_cells(const wf_launch &l)
 
 WF_DEVICE void read_out(const wf_launch &l)
 {
-    __shared__ desk desks[WF_BLOCK_WARPS];
+    __shared__ desk<1, WF_SUM_ROOM> desks[WF_BLOCK_WARPS];
+    auto &mine = desks[warp_index()];
     const wf_problem &p = l.problem;
     if (!report(l, wf_loss_of(&p.scatter.sums, p.scatter.sums.head->lost)))
         return;
     for_share(blockIdx.x, p.outputs, [&](int64_t output, bool there) {
-        desks[warp_index()].take_turns(there && !wf_read_out(&p, output), 1,
-                                       [&](wf_accumulator *acc, uint32_t *room) {
-                                           wf_read_out_exactly(&p, output, acc, room);
-                                       });
+        take_turns(there && !wf_read_out(&p, output), mine.acc, 1,
+                   [&] { wf_read_out_exactly(&p, output, mine.acc, mine.room); });
     });
 }
 
@@ -86,9 +95,9 @@ WF_DEVICE void read_terms(const wf_launch &l, unsigned share, Wants wants, Take 
             if (!wants(cell))
                 return;
 #pragma unroll 1
-            for (int64_t j = 0; j < wf_element_products(&p.recipe); j++)
+            for (int k = 0; k < wf_sums_of(&p.recipe); k++)
 #pragma unroll 1
-                for (int k = 0; k < wf_sums_of(&p.recipe); k++)
+                for (int64_t j = 0; j < wf_products_of(&p.recipe, k); j++)
                     take(cell, k, wf_element_digits(&p, at.row, at.i, j, k));
         });
     });
@@ -152,20 +161,25 @@ WF_DEVICE void add_to_windows(const wf_launch &l, unsigned share, int64_t round,
 }
 
 /* Outputs are dealt to warps in turn, so that even a few keep many busy. */
-WF_DEVICE void round_windows(const wf_problem &p, unsigned share, int64_t round, desk &mine)
+WF_DEVICE void round_windows(const wf_problem &p, unsigned share, int64_t round,
+                             settling_room &shared)
 {
-    const int64_t warps = (int64_t)gridDim.x * WF_BLOCK_WARPS;
-    for (int64_t first = (int64_t)share * WF_BLOCK_WARPS + warp_index(); first < p.outputs;
+    const bool large = p.recipe.state == WF_STATE_STATISTIC;
+    const int desks = large ? large_desks : WF_BLOCK_WARPS, mine = warp_index();
+    if (mine >= desks)
+        return;
+    wf_accumulator *acc = large ? shared.large[mine].acc : shared.small[mine].acc;
+    uint32_t *room = large ? shared.large[mine].room : shared.small[mine].room;
+    const int64_t warps = (int64_t)gridDim.x * desks;
+    for (int64_t first = (int64_t)share * desks + mine; first < p.outputs;
          first += warps * warp_size) {
         const int64_t output = first + lane_index() * warps;
         const int64_t start =
             output < p.outputs
                 ? wf_place_in_round(&p, (const wf_cell *)wf_cell_of(&p, output), round)
                 : -1;
-        mine.take_turns(start >= 0, wf_sums_of(&p.recipe),
-                        [&](wf_accumulator *acc, uint32_t *room) {
-                            wf_round_cell(&p, output, start, acc, room);
-                        });
+        take_turns(start >= 0, acc, wf_sums_of(&p.recipe),
+                   [&] { wf_round_cell(&p, output, start, acc, room); });
     }
 }
 
@@ -173,10 +187,7 @@ WF_DEVICE void round_windows(const wf_problem &p, unsigned share, int64_t round,
 WF_DEVICE void take_step(const wf_launch &l, wf_step step, int64_t round, unsigned share,
                          bool surveyed)
 {
-    __shared__ union {
-        cell_cache<word_rule>::memory cache;
-        desk desks[WF_BLOCK_WARPS];
-    } shared;
+    __shared__ settling_room shared;
     if (step == WF_STEP_SURVEY && surveyed)
         survey(l, share);
     else if (step == WF_STEP_PLACE)
@@ -184,7 +195,7 @@ WF_DEVICE void take_step(const wf_launch &l, wf_step step, int64_t round, unsign
     else if (step == WF_STEP_ADD)
         add_to_windows(l, share, round, shared.cache);
     else if (step == WF_STEP_ROUND)
-        round_windows(l.problem, share, round, shared.desks[warp_index()]);
+        round_windows(l.problem, share, round, shared);
 }
 
 /* The whole block calls this. A step has a ticket for each block, though a block may take any

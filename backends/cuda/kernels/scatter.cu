@@ -18,21 +18,21 @@ struct ball_op {
         return {};
     }
 
+    /* A statistic takes a turn for each of its sums. */
     WF_DEVICE int64_t index_of(int64_t offset, position) const
     {
-        return (int64_t)((uint64_t)offset / sizeof(typename rule::cell));
+        return (int64_t)((uint64_t)offset / sizeof(typename rule::cell)) + p.scatter.turn;
     }
 
     WF_DEVICE void add(typename rule::cell &cell, position at) const
     {
+        cell.of[0].tally += wf_counts_terms(&p) && !p.scatter.turn;
         if constexpr (Sums > 1) {
             const double x = wf_element_value(&p, at.row, at.i);
-            cell.of[0].tally++;
             wf_cell_add(&cell.of[0], x);
             wf_ball_add_product(&cell.of[1].ball, x, x);
         } else {
-            wf_cell_add_element(&cell.of[0], &p, at.row, at.i);
-            cell.of[0].tally -= !wf_counts_terms(&p);
+            wf_cell_add_element(&cell.of[0], &p, at.row, at.i, (int)p.scatter.turn);
         }
     }
 };
@@ -240,10 +240,9 @@ WF_DEVICE void deposit_values(const wf_launch &l)
         const wf_strip s =
             wf_strip_at(&p, &l.scatter.walk, number, WF_HAS_X | WF_HAS_MASK | WF_HAS_OUT);
         const double x = *(const T *)(p.base[WF_OPERAND_X] + s.offset[WF_OPERAND_X]);
-        const int64_t mask_bytes = p.bytes[WF_OPERAND_MASK];
+        const wf_type mask = p.recipe.stored[WF_STORED_MASK];
         if ((p.recipe.skip_nan && x != x) ||
-            (mask_bytes &&
-             !wf_mask_keeps(p.base[WF_OPERAND_MASK] + s.offset[WF_OPERAND_MASK], mask_bytes)))
+            (mask && !wf_mask_keeps(p.base[WF_OPERAND_MASK] + s.offset[WF_OPERAND_MASK], mask)))
             continue;
         detail::add_to_parts<false>(p.scatter.sums, count_deposit(p, s.offset[WF_OPERAND_OUT]),
                                     p.recipe.absolute ? fabs(x) : x);

@@ -49,7 +49,8 @@ WF_DEVICE void read_positions(const wf_launch &l, int64_t number, binner &bins, 
 #pragma unroll 1
     for (int i = 0; i < s.length; i++) {
         const uint64_t key =
-            keys ? wf_load_key(keys + i * p.dim[0].stride[WF_OPERAND_KEYS], p.scatter.key_type) : 0;
+            keys ? wf_load_integer(keys + i * p.dim[0].stride[WF_OPERAND_KEYS], p.scatter.key_type)
+                 : 0;
         const int64_t offset = wf_element_is_kept(&p, &row, i) ? bins.offset_of(p, key) : -1;
         if (offset >= 0)
             take(s.offset[Target] + offset, position{&row, i});

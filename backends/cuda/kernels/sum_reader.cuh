@@ -100,7 +100,7 @@ private:
         x.tally = (uint64_t)count | (partial::lifts && !lifted ? lowered_mark : 0);
         if (sizeof(T) == 4 || !lifted || partial::lifts)
             return state::emit(l, output, x);
-        return l.problem.initial == WF_INITIAL_NONE &&
+        return l.problem.initial == WF_INITIAL_NONE && l.problem.recipe.out_type == WF_F64 &&
                emit_lifted<false>(l.problem, output,
                                   wf_estimate{x.sum[0].ball(), {}, count, false});
     }
