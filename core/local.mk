@@ -100,6 +100,7 @@ libwarpfold_la_SOURCES += \
 	core/problem/scatter.h \
 	core/problem/statistic.h \
 	core/problem/strip.h \
+	core/problem/summary.h \
 	core/problem/table.c \
 	core/problem/table.h \
 	core/problem/terms.h \

@@ -51,6 +51,8 @@ typedef struct wf_backend_ops {
     /* Every operand is within the backend's reach. The work may only be queued on return. */
     wf_status (*run)(wf_backend_state *state, const wf_problem *problem, wf_run *run);
 
+    /* Optional. Whether `run` should be given this summary, rather than each of its entries. */
+    bool (*takes_summary)(const wf_problem *summary);
     /* Optional. Writes what `run` would, or returns false and leaves the sum to it. */
     bool (*try_short_sum)(wf_backend_state *state, const wf_short_sum *sum);
     /* Only for the host. */

@@ -9,7 +9,8 @@
 
 enum {
     WF_MAX_DIMS = WF_MAX_RANK + 3, /* one for components or parts, one for bins, one of extent 1 */
-    WF_MAX_FUSED = 32
+    WF_MAX_FUSED = 32,
+    WF_MAX_ENTRIES = 12
 };
 
 typedef struct wf_dim {
@@ -46,6 +47,17 @@ typedef struct wf_fault {
     uint64_t value, limit;
 } wf_fault;
 
+/* One of a summary's results (core/problem/summary.h), with its own part of the recipe. */
+typedef struct wf_entry {
+    int64_t out; /* bytes from the problem's output to this one */
+    int64_t ddof;
+    wf_state state;
+    wf_term term;
+    wf_finish finish;
+    wf_type type;
+    bool minimum, absolute;
+} wf_entry;
+
 typedef struct wf_problem {
     wf_recipe recipe;
     wf_kind kind;
@@ -55,6 +67,7 @@ typedef struct wf_problem {
     bool scatters; /* `scatter` is set, and dim[reduced] counts the bins, of which there may be one
                     */
     bool fused;    /* outputs find x and out through the lists below, not by stride */
+    int entries;   /* of a summary, or 0 */
 
     /* dim[0] to dim[reduced - 1] are reduced or scanned, and the rest are kept. Each group has at
      * least one member and starts with its innermost. Only the first `rank` are set. */
@@ -78,7 +91,11 @@ typedef struct wf_problem {
 
     /* These are long and mostly unused, so they come last, where wf_problem_clear leaves them. */
     wf_dim dim[WF_MAX_DIMS];
-    int64_t fused_x[WF_MAX_FUSED], fused_out[WF_MAX_FUSED];
+    union {
+        int64_t fused_x[WF_MAX_FUSED];
+        wf_entry entry[WF_MAX_ENTRIES];
+    };
+    int64_t fused_out[WF_MAX_FUSED];
     wf_scatter scatter;
 } wf_problem;
 

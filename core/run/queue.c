@@ -1,6 +1,7 @@
 #include "core/run/queue.h"
 
 #include "core/context/trace.h"
+#include "core/problem/summary.h"
 #include "core/run/dispatch.h"
 #include "core/run/fuse.h"
 #include "core/run/route.h"
@@ -24,8 +25,17 @@ static wf_status release_held(wf_queue *q)
 {
     if (!q->held || !q->holding)
         return WF_OK;
+    const wf_problem *p = &q->held->problem;
+    const wf_backend_ops *backend = q->held->backend;
     q->holding = false;
-    return wf_dispatch(q->ctx, q->held, &q->held->problem, NULL);
+    if (!p->entries || (backend->takes_summary && backend->takes_summary(p)))
+        return wf_dispatch(q->ctx, q->held, p, NULL);
+    for (int k = 0; k < p->entries; k++) {
+        wf_problem alone;
+        wf_problem_of_entry(&alone, p, k);
+        WF_TRY(wf_dispatch(q->ctx, q->held, &alone, NULL));
+    }
+    return WF_OK;
 }
 
 /* Runs what is held, waits, and hands over the results in the staging buffer. */

@@ -1,0 +1,112 @@
+/* A summary: the entries of a batch that one read of a view serves. It is a problem of moments
+ * that also finds the extremes, and has an output for each entry. */
+#ifndef WF_CORE_PROBLEM_SUMMARY_H
+#define WF_CORE_PROBLEM_SUMMARY_H
+
+#include "core/problem/emit.h"
+
+/* What the bounded pass learns. */
+typedef struct wf_summary {
+    wf_estimate moments;
+    double non_finite;      /* the sum of the values that are, or zero */
+    double least, greatest; /* both NaN if a value is, and the identities if there is none */
+} wf_summary;
+
+/* The entries' outputs are laid out alike, in elements. */
+WF_INLINE char *wf_entry_at(const wf_problem *p, const wf_entry *e, int64_t output)
+{
+    const int64_t elements = wf_output_offset(p, WF_OPERAND_OUT, output) >>
+                             wf_top_bit((uint64_t)p->bytes[WF_OPERAND_OUT]);
+    return p->base[WF_OPERAND_OUT] + e->out + elements * wf_size_of(e->type);
+}
+
+WF_INLINE wf_recipe wf_recipe_of_entry(const wf_problem *p, const wf_entry *e)
+{
+    wf_recipe r = p->recipe;
+    r.state = e->state;
+    r.term = e->term;
+    r.finish = e->finish;
+    r.combine = e->state == WF_STATE_EXTREME ? WF_COMBINE_MAX : WF_COMBINE_ADD;
+    r.out_type = e->type;
+    r.ddof = e->ddof;
+    r.minimum = e->minimum;
+    r.absolute = r.zero_when_empty = e->absolute;
+    return r;
+}
+
+/* The problem that an entry was before it was fused. */
+static inline void wf_problem_of_entry(wf_problem *alone, const wf_problem *p, int k)
+{
+    const wf_entry *e = &p->entry[k];
+    *alone = *p;
+    alone->entries = 0;
+    alone->recipe = wf_recipe_of_entry(p, e);
+    alone->features = (p->features & ~WF_HAS_FUSED) | (e->absolute ? WF_HAS_ABSOLUTE : 0);
+    alone->base[WF_OPERAND_OUT] += e->out;
+    alone->bytes[WF_OPERAND_OUT] = wf_size_of(e->type);
+    for (int d = 0; d < p->rank; d++)
+        alone->dim[d].stride[WF_OPERAND_OUT] =
+            p->dim[d].stride[WF_OPERAND_OUT] / p->bytes[WF_OPERAND_OUT] * wf_size_of(e->type);
+}
+
+WF_INLINE bool wf_round_entry(const wf_recipe *r, const wf_summary *s, double *result)
+{
+    const bool moments = r->state == WF_STATE_MOMENTS, squares = r->term == WF_TERM_SQUARE;
+    const double largest = s->greatest > -s->least ? s->greatest : -s->least;
+    wf_estimate e = s->moments;
+    if (r->state == WF_STATE_EXTREME) {
+        *result = r->minimum ? s->least : !r->absolute ? s->greatest : e.count ? fabs(largest) : 0;
+        return true;
+    }
+    if (s->non_finite != 0) {
+        *result = moments ? wf_nan() : squares ? largest : s->non_finite;
+        return true;
+    }
+    if (moments && s->least == s->greatest && e.count > r->ddof) {
+        *result = 0;
+        return true;
+    }
+    e.sum = squares ? e.squares : e.sum;
+    return wf_round_estimate(r, e, moments, result);
+}
+
+/* Writes the entries that are decided, and returns true if all are. */
+WF_INLINE bool wf_emit_summary(const wf_problem *p, int64_t output, const wf_summary *s)
+{
+    bool decided = true;
+    WF_ROLLED
+    for (const wf_entry *e = p->entry; e < p->entry + p->entries; e++) {
+        const wf_recipe r = wf_recipe_of_entry(p, e);
+        char *out = wf_entry_at(p, e, output);
+        double result;
+        if (e->state == WF_STATE_INTEGER)
+            *(int64_t *)out = s->moments.count;
+        else if (wf_round_entry(&r, s, &result))
+            wf_store_float(out, e->type, result);
+        else
+            decided = false;
+    }
+    return decided;
+}
+
+/* wf_emit_rounded for moments, which may be a summary's. */
+WF_INLINE void wf_emit_rounded_moments(const wf_problem *p, int64_t output, wf_accumulator *acc,
+                                       uint32_t *room)
+{
+    const wf_recipe *r = &p->recipe;
+    const wf_entry own = {0, r->ddof, r->state, r->term, r->finish, r->out_type, false, false};
+    acc[1].word[WF_ACC_COUNT] = acc[0].word[WF_ACC_COUNT];
+    WF_ROLLED
+    for (int k = 0; k < wf_imax(p->entries, 1); k++) {
+        const wf_entry e = p->entries ? p->entry[k] : own;
+        if (e.state == WF_STATE_MOMENTS)
+            wf_store_float(wf_entry_at(p, &e, output), e.type,
+                           wf_superacc_round_moments(acc, e.finish, e.ddof, e.type, room));
+        else if (e.state == WF_STATE_SUM)
+            wf_store_float(
+                wf_entry_at(p, &e, output), e.type,
+                wf_superacc_round(&acc[e.term == WF_TERM_SQUARE], e.finish, e.type, room));
+    }
+}
+
+#endif
