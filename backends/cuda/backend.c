@@ -118,5 +118,9 @@ static const wf_gpu_ops gpu = {.locate = wf_cuda_locate,
                                .workspace_bytes = sizeof(wf_scratch),
                                .table_offset = WF_TABLE_OFFSET};
 
-const wf_backend_ops wf_cuda_backend = {
-    .name = "cuda", .run = run, .loop = run_loop, .describe = describe, .gpu = &gpu};
+const wf_backend_ops wf_cuda_backend = {.name = "cuda",
+                                        .run = run,
+                                        .takes_summary = wf_cuda_takes_summary,
+                                        .loop = run_loop,
+                                        .describe = describe,
+                                        .gpu = &gpu};

@@ -15,6 +15,7 @@ typedef enum module { WF_MODULES(MODULE_NAME) MODULE_COUNT } module;
 enum {
     AXES = WF_KIND(axes),
     STRIDED = AXES | WF_KIND(turns),
+    LONG = AXES | WF_KIND(flat),
     TYPED = STRIDED | WF_KIND(flat),
     TYPED_SUMS = TYPED | WF_KIND(exact),
     ANY_SUMS = AXES | WF_KIND(exact)

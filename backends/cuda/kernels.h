@@ -28,6 +28,7 @@ wf_status wf_kernel_run(const wf_cuda_stream *stream, wf_kernel_kind kind, wf_va
 
 /* Each chooses kernels and their geometry, and queues them. `finished` is wf_run's. */
 wf_status wf_cuda_reduce(const wf_cuda_stream *stream, wf_launch *launch, bool *finished);
+bool wf_cuda_takes_summary(const wf_problem *p);
 wf_status wf_cuda_scan(const wf_cuda_stream *stream, wf_launch *launch);
 wf_status wf_cuda_scatter(const wf_cuda_stream *stream, wf_launch *launch);
 

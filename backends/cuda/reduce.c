@@ -3,22 +3,29 @@
 #include "backends/cuda/teams.h"
 #include "core/base/clock.h"
 
-enum { LONGEST_POLL = 30000 }; /* nanoseconds */
+enum {
+    LONGEST_POLL = 30000, /* nanoseconds */
+    LEAST_SUMMARY = 24    /* positions */
+};
 
-static bool is_flat(const wf_problem *p)
+/* A flat kernel takes a difference only as a sum of two operands does. */
+static bool is_flat(const wf_problem *p, wf_variant variant)
 {
-    return p->outputs == 1 && !p->offsets && wf_has_flat_kernel(p) && wf_is_vectorizable(p, 0);
+    const wf_recipe *r = &p->recipe;
+    return p->outputs == 1 && !p->offsets && wf_kernel_exists(WF_KERNEL_flat, variant) &&
+           (!r->difference || r->state == WF_STATE_SUM || r->state == WF_STATE_INTEGER) &&
+           wf_is_vectorizable(p, 0);
 }
 
 /* The bounded pass keeps products of floats too roughly to round to a double. Few long outputs do
  * better to start with the exact pass than to be redone by it. */
-static bool starts_exact(const wf_problem *p)
+static bool starts_exact(const wf_problem *p, bool flat)
 {
     const wf_recipe *r = &p->recipe;
     const bool rough =
         wf_size_of(r->type) < wf_size_of(r->out_type) && wf_is_direct(p) &&
         (r->state == WF_STATE_MOMENTS || p->bytes[WF_OPERAND_Y] || r->term != WF_TERM_VALUE);
-    return wf_is_summed(r) && (p->kind == WF_KIND_PARTIALS || (rough && is_flat(p)));
+    return wf_is_summed(r) && (p->kind == WF_KIND_PARTIALS || (rough && flat));
 }
 
 static int64_t tiles_of(const wf_launch *l)
@@ -66,10 +73,11 @@ static bool finishes_soon(const wf_status_flags *flags)
     return false;
 }
 
-static wf_status run_flat(const wf_cuda_stream *stream, wf_launch *l, bool *finished)
+static wf_status run_flat(const wf_cuda_stream *stream, wf_launch *l, wf_variant variant,
+                          bool *finished)
 {
     wf_kernel kernel;
-    WF_TRY(wf_kernel_find(stream, WF_KERNEL_flat, wf_choose_variant(l), &kernel));
+    WF_TRY(wf_kernel_find(stream, WF_KERNEL_flat, variant, &kernel));
     if (l->waits_next)
         l->flags->finished = 0;
     WF_TRY(wf_kernel_launch(stream, kernel, wf_imin(tiles_of(l), kernel.resident), l));
@@ -77,10 +85,10 @@ static wf_status run_flat(const wf_cuda_stream *stream, wf_launch *l, bool *fini
     return settle_listed(stream, l, finished);
 }
 
-static wf_status run_axes(const wf_cuda_stream *stream, wf_launch *l, bool *finished)
+static wf_status run_axes(const wf_cuda_stream *stream, wf_launch *l, wf_variant variant,
+                          bool *finished)
 {
     wf_kernel kernel;
-    const wf_variant variant = wf_choose_variant(l);
     WF_TRY(wf_kernel_find(stream, WF_KERNEL_axes, variant, &kernel));
     const int64_t blocks =
         wf_lay_out_teams(l, kernel.resident, wf_kernel_exists(WF_KERNEL_turns, variant));
@@ -90,19 +98,25 @@ static wf_status run_axes(const wf_cuda_stream *stream, wf_launch *l, bool *fini
     const bool cut = l->problem.offsets && l->problem.length > l->cuts.longest;
     if (cut)
         WF_TRY(wf_kernel_launch(stream, kernel, wf_lay_out_pieces(l, kernel.resident), l));
-    return split || cut ? settle_listed(stream, l, finished) : WF_OK;
+    return split || cut || wf_lists_undecided(variant) ? settle_listed(stream, l, finished) : WF_OK;
 }
 
 static wf_status run_kernels(const wf_cuda_stream *stream, wf_launch *l, bool *finished)
 {
     const wf_problem *p = &l->problem;
-    if (p->recipe.state == WF_STATE_STATISTIC)
-        return WF_FAIL(WF_ERROR_UNSUPPORTED, "the CUDA backend has no kernel for this statistic");
     l->plain_results = p->kind == WF_KIND_REDUCTION && p->initial == WF_INITIAL_NONE;
     wf_order_dimensions(l);
-    if (starts_exact(p))
+    const wf_variant variant = wf_choose_variant(l);
+    const bool flat = is_flat(p, variant);
+    if (starts_exact(p, flat))
         return run_exact(stream, l, false);
-    return is_flat(p) ? run_flat(stream, l, finished) : run_axes(stream, l, finished);
+    return flat ? run_flat(stream, l, variant, finished) : run_axes(stream, l, variant, finished);
+}
+
+/* Short outputs spend their time on results, which their own kernels write faster. */
+bool wf_cuda_takes_summary(const wf_problem *p)
+{
+    return wf_is_direct(p) && p->length / (p->offsets ? p->dim[1].extent + 1 : 1) >= LEAST_SUMMARY;
 }
 
 wf_status wf_cuda_reduce(const wf_cuda_stream *stream, wf_launch *l, bool *finished)

@@ -13,6 +13,7 @@ enum {
      * less spend their time merging, and moments most of all. */
     BYTES_A_LANE = 96,
     MOMENTS_A_LANE = 32,
+    NARROW_A_LANE = 256, /* elements of one or two bytes, which come in vectors */
 
     LONGEST_TURN = 32,     /* positions */
     BYTES_A_THREAD = 2048, /* in all its turns */
@@ -153,7 +154,10 @@ static int64_t share_of_a_lane(const wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     const int64_t bytes = position_bytes(p);
-    if (p->recipe.state == WF_STATE_MOMENTS)
+    if (p->bytes[WF_OPERAND_X] < 4 && p->recipe.state != WF_STATE_PRODUCT && wf_is_dense(p) &&
+        length_of(l) >= NARROW_A_LANE)
+        return wf_imin(NARROW_A_LANE, length_of(l) / WF_LEAST_VECTOR_LANES);
+    if (p->recipe.state == WF_STATE_MOMENTS || p->recipe.state == WF_STATE_STATISTIC)
         return MOMENTS_A_LANE;
     if (p->recipe.state == WF_STATE_PRODUCT && length_of(l) * bytes > BYTES_A_LANE)
         return wf_imax(WF_PRODUCT_TILE_BYTES / bytes, 4);
@@ -201,7 +205,7 @@ static void choose_splits(wf_launch *l, int64_t teams)
     const int64_t groups = wf_ceil_div(p->outputs, g->group), length = length_of(l);
     int64_t splits = wf_imax(teams / groups, wf_ceil_div(length, LONGEST_UNSPLIT));
     splits = wf_imin(splits, length / ((int64_t)g->lanes * LEAST_SPLIT));
-    splits = wf_imin(splits, WF_MAX_PARTIALS / p->outputs);
+    splits = wf_imin(splits, l->most_partials / p->outputs);
 
     /* Teams that share rows get as many each. A product's nodes are powers of two. */
     const int64_t sharers = l->rows_abreast ? g->lanes : 1;
@@ -267,7 +271,7 @@ static void choose_cuts(wf_launch *l, int64_t threads)
     const bool regroups = !g->block && g->splits == 1 && c->unit < NARROW;
     const int64_t sharers = regroups ? WF_WARP : (int64_t)g->lanes * g->splits;
     const int64_t each = wf_imax(length * c->slices / threads / 4, 4 * LONG_RUN);
-    c->most_parked = (int)(WF_MAX_PARTIALS / c->slices);
+    c->most_parked = (int)(l->most_partials / c->slices);
     c->piece = wf_imax(wf_ceil_div(length, PIECES_OF_AN_AXIS),
                        WF_BLOCK * LEAST_SPLIT / wf_imin(c->unit, WF_WARP));
     c->piece =

@@ -12,8 +12,8 @@ typedef enum wf_kernel_kind { WF_KERNEL_KINDS(WF_KERNEL_NAME) WF_KERNEL_KIND_COU
 /* For a reduction's axes kernel. It also fills in what that variant reads of the launch. */
 wf_variant wf_choose_variant(wf_launch *l);
 
-/* Whether that variant has a flat kernel which reads all that the problem has. */
-bool wf_has_flat_kernel(const wf_problem *p);
+/* Whether that variant's teams leave even short outputs to the exact kernel. */
+bool wf_lists_undecided(wf_variant variant);
 
 wf_variant wf_exact_variant_of(const wf_problem *p);
 
@@ -22,8 +22,5 @@ wf_variant wf_variant_by_type(wf_type type, wf_variant f32, wf_variant f64);
 wf_variant wf_variant_by_size(wf_type type, wf_variant one, wf_variant four, wf_variant eight);
 #define WF_BY_TYPE(p, family)                                                                      \
     wf_variant_by_type((p)->recipe.type, WF_VARIANT_##family##_f32, WF_VARIANT_##family##_f64)
-#define WF_BY_SIZE(p, family)                                                                      \
-    wf_variant_by_size((p)->recipe.type, WF_VARIANT_##family##_1, WF_VARIANT_##family##_4,         \
-                       WF_VARIANT_##family##_8)
 
 #endif

@@ -19,8 +19,31 @@ static_assert(2 * (lift_bits - 1074) >= -968 + WF_FRACTION_BITS &&
 constexpr uint64_t plus_mark = UINT64_C(1) << 63, minus_mark = plus_mark >> 1,
                    lowered_mark = plus_mark >> 2, count_bits = lowered_mark - 1;
 
+/* Of a term that is not finite. */
+WF_DEVICE uint64_t marks_of(double term)
+{
+    return (term < 0 ? 0 : plus_mark) | (term > 0 ? 0 : minus_mark);
+}
+
+/* Of a tally that has some. */
+WF_DEVICE double sum_of_marks(uint64_t tally)
+{
+    return !(tally & plus_mark) ? -wf_infinity() : tally & minus_mark ? wf_nan() : wf_infinity();
+}
+
 /* What the bits of some doubles have in common: their value, or one of these NaNs. */
 constexpr uint64_t common_to_none = ~UINT64_C(0), nothing_common = common_to_none - 1;
+
+/* From the bits that are one in some value, and those that are zero in some. */
+WF_DEVICE uint64_t common_of(uint64_t ones, uint64_t zeros)
+{
+    return ones & zeros ? nothing_common : ones | zeros ? ones : common_to_none;
+}
+
+WF_DEVICE uint64_t merge_common(uint64_t a, uint64_t b)
+{
+    return b == common_to_none || b == a ? a : a == common_to_none ? b : nothing_common;
+}
 
 template <bool Present>
 struct common_value {
@@ -58,11 +81,7 @@ struct bounded_partial : common_value<sizeof(T) == 8 && Sums == 2> {
     /* The sum of the terms that are not finite. */
     WF_DEVICE double non_finite() const
     {
-        if (!marks)
-            return sum->high;
-        return !(tally & plus_mark) ? -wf_infinity()
-               : tally & minus_mark ? wf_nan()
-                                    : wf_infinity();
+        return marks ? sum_of_marks(tally) : sum->high;
     }
 
     /* The last sum is of products, and a first one of values. What `high` loses joins the ends. */
@@ -90,8 +109,7 @@ struct bounded_partial : common_value<sizeof(T) == 8 && Sums == 2> {
             sum[k].merge(other.sum[k]);
         tally = (tally + other.count()) | (marks ? other.tally & ~count_bits : 0);
         if constexpr (compares)
-            if (other.common != common_to_none && other.common != this->common)
-                this->common = this->common == common_to_none ? other.common : nothing_common;
+            this->common = merge_common(this->common, other.common);
     }
 };
 
@@ -140,18 +158,13 @@ struct bounded_sum {
         x.tally |= lowered_mark;
         x.sum->add_product(f.a, f.b);
         mark({f.a}, {f.b});
-        if constexpr (Sums > 1) {
-            x.sum[1].add_product(f.a, f.a);
-            ones |= wf_bits_of(f.a);
-            zeros |= ~wf_bits_of(f.a);
-        }
     }
 
     WF_DEVICE partial_type partial(int64_t count)
     {
         x.tally |= (uint64_t)count;
         if constexpr (partial_type::compares)
-            x.common = ones & zeros ? nothing_common : ones | zeros ? ones : common_to_none;
+            x.common = common_of(ones, zeros);
         return x;
     }
 
@@ -184,9 +197,8 @@ private:
         if (partial_type::marks && !wf_is_finite(x.sum->high)) {
 #pragma unroll
             for (int k = 0; k < 4; k++) {
-                const double term = a[k] * b[k];
                 if (!wf_is_finite(a[k]) || !wf_is_finite(b[k]))
-                    x.tally |= (term < 0 ? 0 : plus_mark) | (term > 0 ? 0 : minus_mark);
+                    x.tally |= marks_of(a[k] * b[k]);
             }
         }
     }

@@ -15,42 +15,50 @@ namespace wf {
 
 using block_superacc = basic_block_accumulator<warp_size>;
 
-template <int Sums>
-struct block_sums {
-    wf_accumulator acc[Sums];
+/* Terms that are read one sum at a time may have any number. */
+template <typename Terms>
+constexpr int most_sums = Terms::has_vectors ? Terms::sums : WF_MOST_SUMS;
 
-    template <typename Visit>
-    WF_DEVICE void for_each_word(Visit visit)
-    {
-        for (int k = (int)threadIdx.x; k < Sums * WF_ACC_WORDS; k += WF_BLOCK)
-            visit(acc[k / WF_ACC_WORDS].word[k % WF_ACC_WORDS], k / WF_ACC_WORDS, k % WF_ACC_WORDS);
-    }
-};
+template <int Most>
+WF_DEVICE int sums_of(const wf_launch &l)
+{
+    return Most == WF_MOST_SUMS ? wf_sums_of(&l.problem.recipe) : Most;
+}
+
+/* The whole block calls this. */
+template <typename Visit>
+WF_DEVICE void for_each_word(wf_accumulator *acc, int sums, Visit visit)
+{
+    for (int k = (int)threadIdx.x; k < sums * WF_ACC_WORDS; k += WF_BLOCK)
+        visit(acc[k / WF_ACC_WORDS].word[k % WF_ACC_WORDS], k / WF_ACC_WORDS, k % WF_ACC_WORDS);
+}
 
 /* The whole block calls this. A partial may lie across the bus, so all threads fetch it. */
-template <int Sums>
+template <int Most>
 __device__ __noinline__ void finish_exactly(const wf_launch &l, int64_t output,
-                                            block_sums<Sums> &total)
+                                            wf_accumulator *total)
 {
-    __shared__ block_sums<Sums> held;
-    __shared__ uint32_t room[room_for<Sums>];
+    __shared__ wf_accumulator held[Most];
+    __shared__ uint32_t room[room_for<Most>];
     const wf_problem &p = l.problem;
+    const int sums = sums_of<Most>(l);
     wf_accumulator *out = (wf_accumulator *)wf_output_at(&p, WF_OPERAND_OUT, output);
     if (p.kind == WF_KIND_PARTIALS)
-        held.for_each_word([&](int64_t &word, int sum, int k) { word = out[sum].word[k]; });
+        for_each_word(held, sums, [&](int64_t &word, int sum, int k) { word = out[sum].word[k]; });
     __syncthreads();
-    if (p.kind == WF_KIND_PARTIALS && threadIdx.x < Sums) {
-        wf_detail_merge(&held.acc[threadIdx.x], &total.acc[threadIdx.x], 1);
+    if (p.kind == WF_KIND_PARTIALS) {
+        if ((int)threadIdx.x < sums)
+            wf_detail_merge(&held[threadIdx.x], &total[threadIdx.x], 1);
     } else if (p.kind == WF_KIND_ESTIMATES && threadIdx.x == 0) {
-        wf_emit_extracted(&p, output, total.acc, room);
+        wf_emit_extracted(&p, output, total, room);
     } else if (threadIdx.x == 0) {
-        wf_emit_rounded(&p, output, total.acc, room, Sums > 1);
+        emit_rounded<Most>(p, output, total, room);
         if (l.listed)
             note_exact_pass(l);
     }
     __syncthreads();
     if (p.kind == WF_KIND_PARTIALS)
-        held.for_each_word([&](int64_t &word, int sum, int k) { out[sum].word[k] = word; });
+        for_each_word(held, sums, [&](int64_t &word, int sum, int k) { out[sum].word[k] = word; });
 }
 
 /* Gives read(sum) a thread's sums, and empties them into the superaccumulators afterwards. */
@@ -71,7 +79,8 @@ WF_DEVICE int64_t read_through(block_superacc *superacc, Read read)
 /* Inlined spills are twice as quick, but take long to compile, so only dense sums get them. */
 template <typename Terms>
 WF_DEVICE int64_t read_portion(block_superacc *superacc, const wf_launch &l, int64_t output,
-                               wf_range run, wf_range rows, wf_range products, int team, int teams)
+                               wf_range run, wf_range rows, some_products products, int team,
+                               int teams)
 {
     using dense_sum = tile_sum<block_superacc, Terms::sums == 1>;
     using other_sum = std::conditional_t<Terms::has_vectors, tile_sum<block_superacc, false>,
@@ -94,20 +103,20 @@ WF_DEVICE int64_t read_portion(block_superacc *superacc, const wf_launch &l, int
 /* Each term in a thread's registers leaves them as at most four. */
 static_assert(4 * (int64_t)WF_TERMS_AT_ONCE <= block_superacc::max_terms, "a portion must fit");
 
-/* Sets `total` to this block's share of an output, which it reads in portions that the
- * superaccumulators have room for. */
+/* Sets `total` to this block's share of an output's sums, from number `first` on. It reads them in
+ * portions that the superaccumulators have room for. */
 template <typename Terms>
-WF_DEVICE void read_exactly(block_sums<Terms::sums> &total, const wf_launch &l, int64_t output,
+WF_DEVICE void read_exactly(wf_accumulator *total, const wf_launch &l, int64_t output, int first,
                             int team, int teams)
 {
     __shared__ block_superacc superacc[Terms::sums];
     const wf_range run = run_of(l, output);
-    const int64_t products = wf_element_products(&l.problem.recipe);
-    const int64_t some_products = wf_imin(products, WF_TERMS_AT_ONCE);
+    const int64_t products = Terms::has_vectors ? 1 : wf_products_of(&l.problem.recipe, first);
+    const int64_t at_once = wf_imin(products, WF_TERMS_AT_ONCE);
     const int64_t some_run =
-        wf_imin(wf_imax(run.end - run.begin, 1), WF_TERMS_AT_ONCE / (int)some_products);
-    const int64_t some_rows = WF_TERMS_AT_ONCE / (int)(some_products * some_run);
-    total.for_each_word([](int64_t &word, int, int) { word = 0; });
+        wf_imin(wf_imax(run.end - run.begin, 1), WF_TERMS_AT_ONCE / (int)at_once);
+    const int64_t some_rows = WF_TERMS_AT_ONCE / (int)(at_once * some_run);
+    for_each_word(total, Terms::sums, [](int64_t &word, int, int) { word = 0; });
 #pragma unroll 1
     for (int64_t j = 0, i = run.begin, row = 0; row < l.rows;) {
         const wf_range part = {i, wf_imin(i + some_run, run.end)};
@@ -116,15 +125,15 @@ WF_DEVICE void read_exactly(block_sums<Terms::sums> &total, const wf_launch &l, 
         for (int k = 0; k < Terms::sums; k++)
             superacc[k].clear();
         int64_t count = read_portion<Terms>(superacc, l, output, part, rows,
-                                            wf_range{j, j + some_products}, team, teams);
+                                            some_products{first, {j, j + at_once}}, team, teams);
         count = block_reduce(count, [](int64_t a, int64_t b) { return a + b; });
         if (threadIdx.x == 0)
-            total.acc->word[WF_ACC_COUNT] += count;
-        if (threadIdx.x < Terms::sums && total.acc[threadIdx.x].word[WF_ACC_WEIGHT])
-            wf_detail_carry(&total.acc[threadIdx.x]);
+            total->word[WF_ACC_COUNT] += count;
+        if (threadIdx.x < Terms::sums && total[threadIdx.x].word[WF_ACC_WEIGHT])
+            wf_detail_carry(&total[threadIdx.x]);
         for (int k = 0; k < Terms::sums; k++)
-            superacc[k].collect(&total.acc[k]);
-        j = j + some_products < products ? j + some_products : 0;
+            superacc[k].collect(&total[k]);
+        j = j + at_once < products ? j + at_once : 0;
         i = j ? i : part.end < run.end ? part.end : run.begin;
         row = j || i > run.begin ? row : rows.end;
     }
@@ -133,31 +142,41 @@ WF_DEVICE void read_exactly(block_sums<Terms::sums> &total, const wf_launch &l, 
 template <typename Terms>
 WF_DEVICE void reduce_exactly(const wf_launch &l)
 {
-    __shared__ block_sums<Terms::sums> total;
-    const bool listed = l.listed;
-    const int64_t outputs = listed ? l.scratch->undecided_count : l.problem.outputs;
+    constexpr int most = most_sums<Terms>;
+    __shared__ wf_accumulator total[most];
+    const unsigned listed = l.listed ? l.scratch->undecided_count : 0;
+    const bool marked = !Terms::has_vectors && listed > WF_MAX_PARTIALS;
+    const int64_t outputs = l.listed && !marked ? listed : l.problem.outputs;
     if (!outputs)
         return;
-    const int teams = outputs < gridDim.x ? (int)(gridDim.x / (unsigned)outputs) : 1;
+    const int sums = sums_of<most>(l), joints = (sums + 1) / 2;
+    const int teams = outputs < gridDim.x && outputs * joints <= WF_MAX_JOINTS
+                          ? (int)(gridDim.x / (unsigned)outputs)
+                          : 1;
     for (int64_t unit = blockIdx.x; unit < outputs * teams; unit += gridDim.x) {
         const int64_t entry = teams > 1 ? (int)unit % (int)outputs : unit;
-        const int64_t output = listed ? l.scratch->undecided[entry] : entry;
-        read_exactly<Terms>(total, l, output, teams > 1 ? (int)unit / (int)outputs : 0, teams);
+        const int64_t output = l.listed && !marked ? l.scratch->undecided[entry] : entry;
+        if (marked && !is_marked_undecided(l.problem, output))
+            continue;
+#pragma unroll 1
+        for (int k = 0; k < sums; k += Terms::sums)
+            read_exactly<Terms>(total + k, l, output, k, teams > 1 ? (int)unit / (int)outputs : 0,
+                                teams);
         if (teams > 1) {
-            wf_joint_sum *joint = &l.scratch->joint[entry];
-            total.for_each_word([&](int64_t &word, int sum, int k) {
-                detail::add_atomically(&joint->acc[sum].word[k], word);
+            wf_joint_sum *joint = &l.scratch->joint[entry * joints];
+            for_each_word(total, sums, [&](int64_t &word, int sum, int k) {
+                detail::add_atomically(&joint[sum / 2].acc[sum % 2].word[k], word);
             });
             if (!arrives_last(&joint->arrived, (unsigned)teams))
                 break;
-            total.for_each_word([&](int64_t &word, int sum, int k) {
-                word = __ldcg(&joint->acc[sum].word[k]);
-                joint->acc[sum].word[k] = 0;
+            for_each_word(total, sums, [&](int64_t &word, int sum, int k) {
+                word = __ldcg(&joint[sum / 2].acc[sum % 2].word[k]);
+                joint[sum / 2].acc[sum % 2].word[k] = 0;
             });
         }
-        finish_exactly(l, output, total);
+        finish_exactly<most>(l, output, total);
     }
-    if (listed && arrives_last(&l.scratch->arrived, gridDim.x) && threadIdx.x == 0)
+    if (l.listed && arrives_last(&l.scratch->arrived, gridDim.x) && threadIdx.x == 0)
         l.scratch->undecided_count = 0;
 }
 

@@ -46,6 +46,7 @@ struct any_key_reader : element_reader {
 } // namespace wf
 
 WF_TYPED_KERNELS(keys_1, wf::key_reader<wf::element_keys<uint8_t>>)
+WF_TYPED_KERNELS(keys_2, wf::key_reader<wf::element_keys<uint16_t>>)
 WF_TYPED_KERNELS(keys_4, wf::key_reader<wf::element_keys<uint32_t>>)
 WF_TYPED_KERNELS(keys_8, wf::key_reader<wf::element_keys<uint64_t>>)
 WF_STRIDED_KERNELS(lengths_f32, wf::key_reader<wf::length_keys<float>>)

@@ -34,8 +34,12 @@ struct integer_state {
     }
 };
 
+/* It takes whole tiles, so that it asks once for each what to do. */
 template <typename Bits, int Operands>
 struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
+    static constexpr bool takes_tiles = true;
+    static constexpr Bits top_bit = (Bits)1 << (8 * sizeof(Bits) - 1);
+
     const wf_recipe &r;
     uint64_t word;
 
@@ -44,55 +48,93 @@ struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
     {
     }
 
-    WF_DEVICE uint64_t widen(Bits x) const
+    WF_DEVICE uint32_t sign() const
     {
-        const uint32_t sign = sizeof(Bits) == 4 && r.type == WF_I32 ? 1u << 31 : 0;
-        return (uint64_t)(x ^ sign) - sign;
+        return sizeof(Bits) < 8 && wf_is_signed(r.type) ? (uint32_t)top_bit : 0;
     }
 
-    template <wf_combine How>
-    WF_DEVICE void fold(const quad<Bits> &q)
+    WF_DEVICE uint64_t widen(Bits x) const
+    {
+        return (uint64_t)(x ^ sign()) - sign();
+    }
+
+    template <wf_combine How, typename Tile>
+    WF_DEVICE void fold(const Tile &t)
     {
         constexpr bool zero_is_neutral = How != WF_COMBINE_AND && How != WF_COMBINE_MULTIPLY;
 #pragma unroll
-        for (int k = 0; k < 4; k++)
-            if (zero_is_neutral || q.keep >> k & 1)
+        for (int k = 0; k < Tile::size; k++)
+            if (zero_is_neutral || t.keep >> k & 1)
                 word =
-                    wf_combine_words(How, word, widen(q.x[k]) * (Operands > 1 ? widen(q.y[k]) : 1));
+                    wf_combine_words(How, word, widen(t.x[k]) * (Operands > 1 ? widen(t.y[k]) : 1));
+    }
+
+    /* A tile of narrow ones adds up in an int. */
+    template <typename Tile>
+    WF_DEVICE void add_values(const Tile &t)
+    {
+        if constexpr (Operands == 1 && sizeof(Bits) < 4) {
+            uint32_t sum = -(Tile::size * sign());
+#pragma unroll
+            for (const Bits x : t.x)
+                sum += x ^ sign();
+            word += (int32_t)sum;
+        } else {
+            fold<WF_COMBINE_ADD>(t);
+        }
+    }
+
+    /* A float is zero if its magnitude's bits are. */
+    template <typename Tile>
+    WF_DEVICE void add_count(const Tile &t)
+    {
+        const Bits counts = wf_is_float(r.stored[WF_STORED_X]) ? top_bit - 1 : (Bits) ~(Bits)0;
+        int nonzero = 0;
+#pragma unroll
+        for (const Bits x : t.x)
+            nonzero += (x & counts) != 0;
+        const int zero = __popc(t.keep) - nonzero;
+        word += (unsigned)((r.term == WF_TERM_ZERO ? 0 : nonzero) +
+                           (r.term == WF_TERM_NONZERO ? 0 : zero));
     }
 
     /* The maps of wf_element_integer. Without a y, that is zero. */
-    WF_DEVICE void add_distances(const quad<Bits> &q)
+    template <typename Tile>
+    WF_DEVICE void add_distances(const Tile &t)
     {
         using word_type = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
-        const word_type order = (word_type)wf_is_signed(r.type) << (8 * sizeof(word_type) - 1);
+        const word_type order = wf_is_signed(r.type) ? top_bit : 0;
 #pragma unroll
-        for (int k = 0; k < 4; k++) {
-            const word_type x = q.x[k] ^ order, y = (Operands > 1 ? q.y[k] : 0) ^ order;
+        for (int k = 0; k < Tile::size; k++) {
+            const word_type x = t.x[k] ^ order, y = (Operands > 1 ? t.y[k] : 0) ^ order;
             const uint64_t distance = max(x, y) - min(x, y);
             word += r.term == WF_TERM_SQUARE ? distance * distance : distance;
         }
     }
 
-    template <typename Position>
-    WF_DEVICE void add(const quad<Bits> &q, Position)
+    template <typename Tile, typename Position>
+    WF_DEVICE void add_tile(const Tile &t, Position)
     {
-        if (Operands > 1 ? r.difference : r.absolute || r.term == WF_TERM_SQUARE) {
-            add_distances(q);
-        } else if (Operands > 1 || (r.combine == WF_COMBINE_ADD && r.term == WF_TERM_VALUE)) {
-            fold<WF_COMBINE_ADD>(q);
-        } else if (r.combine == WF_COMBINE_ADD) {
-            const int nonzero = (q.x[0] != 0) + (q.x[1] != 0) + (q.x[2] != 0) + (q.x[3] != 0);
-            word += (unsigned)(r.term == WF_TERM_ZERO ? __popc(q.keep) - nonzero : nonzero);
-        } else if (r.combine == WF_COMBINE_MULTIPLY) {
-            fold<WF_COMBINE_MULTIPLY>(q);
-        } else if (r.combine == WF_COMBINE_AND) {
-            fold<WF_COMBINE_AND>(q);
-        } else if (r.combine == WF_COMBINE_OR) {
-            fold<WF_COMBINE_OR>(q);
-        } else {
-            fold<WF_COMBINE_XOR>(q);
-        }
+        if (Operands == 1 && r.term != WF_TERM_VALUE && r.term != WF_TERM_SQUARE)
+            add_count(t);
+        else if (Operands > 1 ? r.difference : r.absolute || r.term == WF_TERM_SQUARE)
+            add_distances(t);
+        else if (Operands > 1 || r.combine == WF_COMBINE_ADD)
+            add_values(t);
+        else if (r.combine == WF_COMBINE_MULTIPLY)
+            fold<WF_COMBINE_MULTIPLY>(t);
+        else if (r.combine == WF_COMBINE_AND)
+            fold<WF_COMBINE_AND>(t);
+        else if (r.combine == WF_COMBINE_OR)
+            fold<WF_COMBINE_OR>(t);
+        else
+            fold<WF_COMBINE_XOR>(t);
+    }
+
+    template <typename Position>
+    WF_DEVICE void add(const quad<Bits> &q, Position position)
+    {
+        add_tile(q, position);
     }
 
     WF_DEVICE uint64_t partial() const
@@ -121,6 +163,7 @@ struct any_word_reader : element_reader {
 } // namespace wf
 
 WF_TYPED_KERNELS(words_1, wf::word_reader<uint8_t, 1>)
+WF_TYPED_KERNELS(words_2, wf::word_reader<uint16_t, 1>)
 WF_TYPED_KERNELS(words_4, wf::word_reader<uint32_t, 1>)
 WF_TYPED_KERNELS(words_8, wf::word_reader<uint64_t, 1>)
 WF_TYPED_KERNELS(word_pairs_1, wf::word_reader<uint8_t, 2>)

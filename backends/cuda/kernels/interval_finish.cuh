@@ -31,6 +31,21 @@ WF_DEVICE interval over(interval s, double n)
     return interval{q, least >= 0 ? c : __dadd_rd(c, least), most <= 0 ? c : __dadd_ru(c, most)};
 }
 
+/* s / d, or NaN unless d is positive, narrow, and far from the ends of the range. The remainder of
+ * any guess q is bounded, and 1 / d is within 2^-41 of `inverse`, which the slack covers. */
+WF_DEVICE interval over(interval s, interval d)
+{
+    const double most = upper_end(d), inverse = 1 / most, q = (s.high + s.down) * inverse;
+    const bool narrow = most - lower_end(d) <= most * 0x1p-42 && most > 0x1p-900 && most < 0x1p900;
+    const double below =
+        __fma_rd(-q, q < 0 ? d.down : d.up, __dadd_rd(__fma_rd(-q, d.high, s.high), s.down));
+    const double above =
+        __fma_ru(-q, q < 0 ? d.up : d.down, __dadd_ru(__fma_ru(-q, d.high, s.high), s.up));
+    const double slack = __fma_ru(fabs(below) + fabs(above), inverse * 0x1p-40, 0);
+    return interval{narrow ? q : wf_nan(), __fma_rd(below, inverse, -slack),
+                    __fma_ru(above, inverse, slack)};
+}
+
 /* n * squares - sum^2, for the sums of floats, whose squares neither underflow nor overflow. */
 WF_DEVICE interval spread_of(interval sum, interval squares, double n)
 {

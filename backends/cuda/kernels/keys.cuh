@@ -134,10 +134,11 @@ struct key_sink : Keys {
 template <typename Keys>
 using key_reader = sink_reader<key_state<Keys>, key_sink<Keys>>;
 
-/* The keys of elements of any type, by the launch's masks. */
+/* The keys of elements of any type, by the launch's masks. Two bytes go in a key's upper half. */
 template <typename Bits>
-struct element_keys : reading<Bits, sizeof(Bits) == 1 ? y_use::none : y_use::difference> {
+struct element_keys : reading<Bits, sizeof(Bits) < 4 ? y_use::none : y_use::difference> {
     using key = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
+    static constexpr int shift = sizeof(Bits) == 2 ? 16 : 0;
 
     /* Negative floats have their magnitudes inverted. This is its own inverse. */
     static WF_DEVICE key order(const wf_launch &l, key x)
@@ -150,7 +151,8 @@ struct element_keys : reading<Bits, sizeof(Bits) == 1 ? y_use::none : y_use::dif
     {
         if (sizeof(Bits) == 1)
             return q.x[k] ^ (key)l.keys.flip;
-        return order(l, (q.x[k] & (key)l.keys.keep) ^ (key)l.keys.flip) + (key)l.keys.bias;
+        return order(l, ((key)q.x[k] << shift & (key)l.keys.keep) ^ (key)l.keys.flip) +
+               (key)l.keys.bias;
     }
 
     static WF_DEVICE key ceiling(const wf_launch &l)
@@ -161,13 +163,31 @@ struct element_keys : reading<Bits, sizeof(Bits) == 1 ? y_use::none : y_use::dif
     /* The key 0 gives the identity. */
     static WF_DEVICE Bits element_of(const wf_launch &l, key x)
     {
-        return (Bits)(order(l, x - (key)l.keys.bias) ^ (key)l.keys.flip);
+        return (Bits)((order(l, x - (key)l.keys.bias) ^ (key)l.keys.flip) >> shift);
+    }
+
+    /* For a key of floats. The ceiling of halves lies between two of them. */
+    static WF_DEVICE auto float_of_key(const wf_launch &l, key x)
+    {
+        if constexpr (sizeof(Bits) == 2)
+            return x == ceiling(l)
+                       ? wf_nan_f32()
+                       : float_of_half(element_of(l, x), l.problem.recipe.stored[WF_STORED_X]);
+        else
+            return bit_cast<float_of<Bits>>(element_of(l, x));
     }
 
     static WF_DEVICE bool store(const wf_launch &l, char *out, key best, bool empty)
     {
-        Bits element = empty && l.problem.recipe.zero_when_empty ? 0 : element_of(l, best);
-        if constexpr (sizeof(Bits) > 1)
+        const bool zero = empty && l.problem.recipe.zero_when_empty;
+        Bits element = zero ? 0 : element_of(l, best);
+        if constexpr (sizeof(Bits) == 2) {
+            if (l.problem.recipe.out_type == WF_F32)
+                *(float *)out = zero ? 0 : float_of_key(l, best);
+            if (l.keys.if_negative)
+                return l.problem.recipe.out_type == WF_F32;
+        }
+        if constexpr (sizeof(Bits) > 2)
             if (l.keys.if_negative && best == ceiling(l))
                 element = (Bits)wf_detail_nan(sizeof(Bits) == 4 ? wf_detail_binary32()
                                                                 : wf_detail_binary64());
@@ -183,10 +203,11 @@ struct element_keys : reading<Bits, sizeof(Bits) == 1 ? y_use::none : y_use::dif
         const Bits element = element_of(l, best);
         if constexpr (sizeof(Bits) > 1)
             if (l.keys.if_negative)
-                return wf_extreme{wf_key_of_float(bit_cast<float_of<Bits>>(element), r.minimum), 0,
-                                  0};
+                return wf_extreme{wf_key_of_float(float_of_key(l, best), r.minimum), 0, 0};
         return wf_extreme{
-            wf_flip_integer(r.type == WF_I32 ? (uint64_t)(int32_t)element : element, &r), 0, 0};
+            wf_flip_integer(
+                wf_is_signed(r.type) ? (uint64_t)(std::make_signed_t<Bits>)element : element, &r),
+            0, 0};
     }
 };
 

@@ -18,8 +18,11 @@
 #define WF_STRIDED_KERNELS(name, ...)                                                              \
     WF_KERNEL(turns_##name, WF_STRIDED_RESIDENT_BLOCKS, wf::reduce_in_turns<__VA_ARGS__>)          \
     WF_AXES_KERNEL(name, __VA_ARGS__)
+#define WF_FLAT_KERNEL(name, ...)                                                                  \
+    WF_KERNEL(flat_##name, WF_FLAT_RESIDENT_BLOCKS, wf::reduce_flat<__VA_ARGS__>)
+#define WF_LONG_KERNELS(name, ...)                                                                 \
+    WF_FLAT_KERNEL(name, __VA_ARGS__) WF_AXES_KERNEL(name, __VA_ARGS__)
 #define WF_TYPED_KERNELS(name, ...)                                                                \
-    WF_KERNEL(flat_##name, WF_FLAT_RESIDENT_BLOCKS, wf::reduce_flat<__VA_ARGS__>)                  \
-    WF_STRIDED_KERNELS(name, __VA_ARGS__)
+    WF_FLAT_KERNEL(name, __VA_ARGS__) WF_STRIDED_KERNELS(name, __VA_ARGS__)
 
 #endif

@@ -2,15 +2,22 @@
 #ifndef WF_KERNELS_LOAD_CUH
 #define WF_KERNELS_LOAD_CUH
 
-#include "backends/cuda/kernels/tile.cuh"
+#include "backends/cuda/kernels/widen.cuh"
 
 namespace wf {
 
 template <int Size, typename Bits>
-WF_DEVICE unsigned find_nans(const Bits *item)
+WF_DEVICE unsigned find_nans(const wf_recipe &r, const Bits *item)
 {
     unsigned found = 0;
-    if constexpr (sizeof(Bits) > 1) {
+    if constexpr (sizeof(Bits) == 2) {
+        const auto infinity =
+            (unsigned)(r.stored[WF_STORED_X] == WF_F16 ? wf_detail_infinity(wf_format_of(WF_F16))
+                                                       : wf_detail_infinity(wf_format_of(WF_BF16)));
+#pragma unroll
+        for (int k = 0; k < Size; k++)
+            found |= (item[k] & (WF_HALF_SIGN - 1u)) > infinity ? 1u << k : 0;
+    } else if constexpr (sizeof(Bits) > 2) {
 #pragma unroll
         for (int k = 0; k < Size; k++) {
             const auto x = bit_cast<float_of<Bits>>(item[k]);
@@ -37,6 +44,45 @@ WF_DEVICE unsigned load_mask(bool bytes, const char *at, Load load)
     return kept;
 }
 
+template <int Size, typename Load>
+WF_DEVICE void load_stored(uint64_t (&item)[Size], const wf_problem &p, const char *at, int operand,
+                           Load load)
+{
+    if (p.bytes[operand] == 8)
+        load(item, uint64_t(), at, operand);
+    else if (p.bytes[operand] == 4)
+        load(item, uint32_t(), at, operand);
+    else if (p.bytes[operand] == 2)
+        load(item, uint16_t(), at, operand);
+    else if (p.bytes[operand] == 1)
+        load(item, uint8_t(), at, operand);
+}
+
+/* Fills a tile with doubles, once all its loads have started, and returns the positions that a
+ * mask keeps. */
+template <bool Filters, int Size, typename Load>
+WF_DEVICE unsigned load_widened(tile<uint64_t, 1, Size> *t, const wf_problem &p, const place &at,
+                                Load load)
+{
+    const wf_type *stored = p.recipe.stored;
+    unsigned kept = t->keep;
+    load_stored(t->x, p, at.x, WF_OPERAND_X, load);
+    load_stored(t->y, p, at.y, WF_OPERAND_Y, load);
+    if (Filters && p.features & WF_HAS_MASK) {
+        const uint64_t counts = UINT64_MAX >> (64 - 8 * (int)p.bytes[WF_OPERAND_MASK] +
+                                               wf_is_float(stored[WF_STORED_MASK]));
+        uint64_t item[Size] = {};
+        load_stored(item, p, at.mask, WF_OPERAND_MASK, load);
+#pragma unroll
+        for (int k = 0; k < Size; k++)
+            kept &= item[k] & counts ? ~0u : ~(1u << k);
+    }
+    widen(t->x, stored[WF_STORED_X]);
+    if (p.features & WF_HAS_Y)
+        widen(t->y, stored[WF_STORED_Y]);
+    return kept;
+}
+
 /* A tile of the positions that are `there`. load(item, type, base, operand) gives each an item of
  * that type, and the others zeros. If the filters leave any out, drop(those) is called. */
 template <typename Reading, int Size, bool Filters = true, typename Load, typename Drop>
@@ -53,8 +99,10 @@ WF_DEVICE auto load_filtered(const wf_launch &l, const place &at, unsigned there
     };
     tile<bits, components, Size> t = {};
     unsigned keep = t.keep = there;
+    if constexpr (Reading::widens)
+        keep = load_widened<Filters>(&t, p, at, load);
 #pragma unroll
-    for (int c = 0; c < components; c++) {
+    for (int c = 0; c < components && !Reading::widens; c++) {
         load_component(t.x + c * Size, false, c);
         if (Reading::y == y_use::operand)
             load_component(t.y + c * Size, true, c);
@@ -63,20 +111,20 @@ WF_DEVICE auto load_filtered(const wf_launch &l, const place &at, unsigned there
         !(p.features & (WF_FILTERS | (Reading::y == y_use::difference ? WF_HAS_DIFFERENCE : 0))))
         return t;
 
-    if (p.features & WF_HAS_MASK)
+    if (!Reading::widens && p.features & WF_HAS_MASK)
         keep = load_mask<Size>(p.bytes[WF_OPERAND_MASK] == 1, at.mask, load);
 #pragma unroll
     for (int c = 0; c < components; c++) {
         bits *x = t.x + c * Size;
         if (p.recipe.skip_nan)
-            keep &= ~(find_nans<Size>(x) | find_nans<Size>(t.y + c * Size));
+            keep &= ~(find_nans<Size>(p.recipe, x) | find_nans<Size>(p.recipe, t.y + c * Size));
         if constexpr (Reading::y == y_use::difference) {
             if (!p.recipe.difference || (c >= 2 && c >= p.recipe.components))
                 continue;
             bits y[Size];
             load_component(y, true, c);
             if (p.recipe.skip_nan)
-                keep &= ~find_nans<Size>(y);
+                keep &= ~find_nans<Size>(p.recipe, y);
 #pragma unroll
             for (int k = 0; k < Size; k++)
                 x[k] =

@@ -48,10 +48,16 @@ WF_DEVICE auto merge_lanes(const wf_recipe &r, formation f, typename State::part
     return x;
 }
 
+/* Whether a partial needs a wide slot of scratch memory, for which wf_choose_variant must allow. */
+template <typename Partial>
+constexpr bool is_wide = false;
+
 template <typename Partial>
 WF_DEVICE void store_partial(const wf_launch &l, int slot, const Partial &x)
 {
-    static_assert(sizeof x <= WF_PARTIAL_BYTES && sizeof x % 8 == 0, "a slot is whole words");
+    static_assert(sizeof x <= (is_wide<Partial> ? WF_WIDE_PARTIAL_BYTES : WF_PARTIAL_BYTES) &&
+                      sizeof x % 8 == 0,
+                  "a slot is whole words");
     uint64_t words[sizeof x / 8], *to = l.scratch->u.split.partials + slot * (sizeof x / 8);
     memcpy(words, &x, sizeof x);
 #pragma unroll
@@ -139,11 +145,32 @@ WF_DEVICE unsigned store_each(const wf_launch &l, char *out, unsigned due, Store
     return due;
 }
 
-/* A long output that is undecided waits for the exact kernel, which has the whole GPU. */
+/* An undecided output that its team does not redo waits for the exact kernel, which has the whole
+ * GPU. The list holds all that were split. A count past its end says that it overflowed. */
 WF_DEVICE void list_undecided(const wf_launch &l, int64_t output)
 {
-    l.scratch->undecided[atomicAdd(&l.scratch->undecided_count, 1u)] = output;
-    l.flags->undecided = 1;
+    if (__ldcg(&l.scratch->undecided_count) > WF_MAX_PARTIALS)
+        return;
+    const unsigned entry = atomicAdd(&l.scratch->undecided_count, 1u);
+    if (entry < WF_MAX_PARTIALS)
+        l.scratch->undecided[entry] = output;
+    if (!entry)
+        l.flags->undecided = 1;
+}
+
+/* So a kernel that may list more also fills each with ones: a NaN that no result is. */
+WF_DEVICE void mark_undecided(const wf_problem &p, int64_t output)
+{
+    auto *out = (uint16_t *)wf_output_at(&p, WF_OPERAND_OUT, output);
+#pragma unroll 1
+    for (int k = 0; k < p.bytes[WF_OPERAND_OUT] / 2; k++)
+        out[k] = UINT16_MAX;
+}
+
+WF_DEVICE bool is_marked_undecided(const wf_problem &p, int64_t output)
+{
+    const auto *out = (const uint16_t *)wf_output_at(&p, WF_OPERAND_OUT, output);
+    return out[p.bytes[WF_OPERAND_OUT] / 2 - 1] == UINT16_MAX;
 }
 
 } // namespace wf

@@ -7,35 +7,56 @@
 #include "backends/cuda/kernels/lane_sum.cuh"
 #include "backends/cuda/kernels/sum_state.cuh"
 #include "backends/cuda/kernels/terms.cuh"
+#include "core/problem/summary.h"
 
 namespace wf {
 
 template <int Sums>
-constexpr int room_for = Sums > 1 ? WF_MOMENTS_ROOM : WF_SUM_ROOM;
+constexpr int room_for = Sums > 2   ? WF_WIDE_ROOM
+                         : Sums > 1 ? WF_MOMENTS_ROOM
+                                    : WF_SUM_ROOM;
 
-template <typename Terms>
-struct sum_reader : Terms {
-    using T = typename Terms::element;
-    using state = sum_state<T, Terms::sums, Terms::multiplies>;
-    using partial = typename state::partial;
-    using running = bounded_sum<T, Terms::sums, Terms::multiplies>;
-    using exact_sum = lane_sum<T, Terms::multiplies>;
+/* A kernel with room for more than two sums takes any state. */
+template <int Sums>
+WF_DEVICE void emit_rounded(const wf_problem &p, int64_t output, wf_accumulator *acc,
+                            uint32_t *room)
+{
+    if constexpr (Sums > 2)
+        wf_emit_exact(&p, output, acc, room);
+    else if constexpr (Sums > 1)
+        wf_emit_rounded_moments(&p, output, acc, room);
+    else
+        wf_emit_rounded(&p, output, acc, room, false);
+}
+
+/* A thread reads the terms into a `Running`, which gives a partial of the state. */
+template <typename Terms, typename Running, typename State>
+struct bounded_reader : Terms {
+    using state = State;
 
     template <int N>
     static WF_DEVICE auto read(const wf_launch &l, const place &at, const strands<N> &s)
     {
-        running sum[N];
+        Running sum[N];
         const auto count = Terms::template read<WF_TILE_BYTES>(sum, l, at, s);
         return make_several<N>([&](int q) { return sum[q].partial(count.of[q]); });
     }
 
-    static WF_DEVICE partial read_vectors(const wf_launch &l, const place &at, int team, int teams)
+    static WF_DEVICE auto read_vectors(const wf_launch &l, const place &at, int team, int teams)
     {
-        running sum;
+        Running sum;
         const int64_t count =
             Terms::template read_vectors<WF_TILE_BYTES>(&sum, l, at, l.run, team, teams);
         return sum.partial(count);
     }
+};
+
+template <typename Terms>
+struct exact_redo {
+    using T = typename Terms::element;
+    using state = sum_state<T, Terms::sums, Terms::multiplies>;
+    using partial = typename state::partial;
+    using exact_sum = lane_sum<T, Terms::multiplies>;
 
     /* The whole warp calls this. The lanes that hold an undecided output redo it, with those that
      * shared it. That settles what cancels, at the speed of all outputs at once. The warp takes
@@ -120,7 +141,17 @@ private:
             }
         }
         if (lane_index() == 0)
-            wf_emit_rounded(&l.problem, output, acc, room[warp_index()], Terms::sums > 1);
+            emit_rounded<Terms::sums>(l.problem, output, acc, room[warp_index()]);
+    }
+};
+
+template <typename Terms,
+          typename Running = bounded_sum<typename Terms::element, Terms::sums, Terms::multiplies>,
+          typename State = typename exact_redo<Terms>::state>
+struct sum_reader : bounded_reader<Terms, Running, State> {
+    static WF_DEVICE void redo(const wf_launch &l, formation f, bool holds, int64_t output)
+    {
+        exact_redo<Terms>::redo(l, f, holds, output);
     }
 };
 

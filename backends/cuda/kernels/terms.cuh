@@ -5,6 +5,7 @@
 #include "backends/cuda/kernels/bounded_sum.cuh"
 #include "backends/cuda/kernels/thread_sum.cuh"
 #include "backends/cuda/kernels/walk.cuh"
+#include "core/problem/terms.h"
 
 namespace wf {
 
@@ -13,13 +14,14 @@ enum class term_kind {
     squares,
     pairs,
     moments,
+    halves,  /* the values or the squares of 16-bit floats */
     vectors, /* the squares of their components */
     complex_pairs
 };
 
 template <typename T, term_kind Kind>
 using term_reading =
-    reading<bits_of<T>,
+    reading<std::conditional_t<Kind == term_kind::halves, uint16_t, bits_of<T>>,
             Kind == term_kind::pairs || Kind == term_kind::complex_pairs ? y_use::operand
             : Kind == term_kind::moments || Kind == term_kind::vectors   ? y_use::difference
                                                                          : y_use::none,
@@ -41,7 +43,6 @@ constexpr bool is_bounded_sum<bounded_sum<T, Sums, Multiplies>> = true;
  * thread_sum.cuh. */
 template <typename T, term_kind Kind, typename Sum>
 struct term_sink : term_reading<T, Kind> {
-    using bits = bits_of<T>;
     static constexpr bool indexed = Kind == term_kind::complex_pairs,
                           takes_tiles = is_tile_sum<Sum>;
 
@@ -56,6 +57,20 @@ struct term_sink : term_reading<T, Kind> {
     WF_DEVICE void start_row(int64_t part)
     {
         imaginary = part != 0;
+    }
+
+    template <typename Position>
+    WF_DEVICE void add(const quad<uint16_t> &q, Position)
+    {
+        auto x = make_several<4>(
+            [&](int k) { return float_of_half(q.x[k], recipe.stored[WF_STORED_X]); });
+        if (recipe.term == WF_TERM_SQUARE) {
+            sum->add_products(x.of, x.of);
+            return;
+        }
+        if (recipe.absolute)
+            x = make_several<4>([&](int k) { return fabsf(x.of[k]); });
+        sum->add_values(x.of);
     }
 
     template <typename Quad, typename Position>
@@ -144,9 +159,13 @@ struct term_sink : term_reading<T, Kind> {
     }
 };
 
-/* Each reads a thread's strands into a `sum` each, and returns how many positions they kept. Of
- * the products that a position adds, it takes those in a range, which is all of them unless they
- * are very many. */
+/* Some of the products that a position adds to one of its sums: all, unless they are very many. */
+struct some_products {
+    int sum = 0;
+    wf_range range = {0, INT64_MAX};
+};
+
+/* Each reads a thread's strands into a `sum` each, and returns how many positions they kept. */
 template <typename T, term_kind Kind>
 struct typed_terms : term_reading<T, Kind> {
     using element = T;
@@ -155,7 +174,7 @@ struct typed_terms : term_reading<T, Kind> {
 
     template <int Bytes, typename Sum, int N>
     static WF_DEVICE auto read(Sum *sum, const wf_launch &l, const place &at, const strands<N> &s,
-                               wf_range = {})
+                               some_products = {})
     {
         auto sinks = make_several<N>(
             [&](int q) { return term_sink<T, Kind, Sum>(l.problem.recipe, sum + q); });
@@ -172,30 +191,28 @@ struct typed_terms : term_reading<T, Kind> {
     }
 };
 
-template <int Sums>
+/* One sum at a time. */
 struct any_terms : element_reader {
     using element = double;
-    static constexpr int sums = Sums;
+    static constexpr int sums = 1;
     static constexpr bool has_vectors = false, multiplies = true;
 
     template <int Bytes, typename Sum>
     static WF_DEVICE auto read(Sum *sum, const wf_launch &l, const place &at, const share &s,
-                               wf_range products = {0, INT64_MAX})
+                               some_products some = {})
     {
         const wf_problem &p = l.problem;
-        const int64_t end = wf_imin(products.end, wf_element_products(&p.recipe));
+        const int64_t end = wf_imin(some.range.end, wf_products_of(&p.recipe, some.sum));
         int64_t count = 0;
         walk_elements(l, at.output, s, [&](const wf_row &row, int64_t i) {
-            count += products.begin == 0;
+            count += some.sum == 0 && some.range.begin == 0;
 #pragma unroll 1
-            for (int64_t j = products.begin; j < end; j++) {
-                const wf_factors f = wf_element_factors(&p, &row, i, j);
+            for (int64_t j = some.range.begin; j < end; j++) {
                 if constexpr (is_bounded_sum<Sum>) {
-                    sum->add_factors(f);
+                    sum->add_factors(wf_element_factors(&p, &row, i, j));
                 } else {
-                    sum[0].add_product(f.a, f.b);
-                    if constexpr (Sums > 1)
-                        sum[1].add_product(f.a, f.a);
+                    const wf_factors f = wf_factors_of(&p, &row, i, some.sum, j);
+                    sum->add_product(f.a, f.b);
                 }
             }
         });

@@ -37,6 +37,7 @@ struct reading {
     static constexpr int position_bytes = (Y == y_use::operand ? 2 : 1) * Components * sizeof(Bits);
     static constexpr bool indexed = false;     /* it is told the index at which each row starts */
     static constexpr bool takes_tiles = false; /* whole, through its add_tile */
+    static constexpr bool widens = false;      /* x and any y to doubles, and takes any mask */
 };
 
 template <typename Reading>

@@ -10,11 +10,13 @@ namespace wf {
 template <typename Sink>
 constexpr int vector_width = WF_LOAD_BYTES / sizeof(typename Sink::bits);
 
-/* The positions from x's element number i up to its next vector. */
+/* The positions from an operand's element number i up to its next vector. */
 template <typename Sink>
-WF_DEVICE int unaligned(const place &at, int64_t i)
+WF_DEVICE int unaligned(const wf_problem &p, int operand, const char *at, int64_t i)
 {
-    return (int)(-((uintptr_t)at.x / sizeof(typename Sink::bits) + i) % vector_width<Sink>);
+    const uintptr_t element = Sink::widens ? (uintptr_t)at >> (__ffs((int)p.bytes[operand]) - 1)
+                                           : (uintptr_t)at / sizeof(typename Sink::bits);
+    return (int)(-(element + i) % vector_width<Sink>);
 }
 
 /* Whether walk_vectors can take a row of inputs that are contiguous. */
@@ -23,10 +25,11 @@ WF_DEVICE bool has_vectors(const wf_problem &p, const place &at, int lanes)
 {
     constexpr int width = vector_width<Sink>;
     const int mask_bytes = (int)p.bytes[WF_OPERAND_MASK];
-    const uintptr_t mask = (uintptr_t)at.mask + (uintptr_t)(unaligned<Sink>(at, 0) * mask_bytes);
+    const int head = unaligned<Sink>(p, WF_OPERAND_X, at.x, 0);
+    const uintptr_t mask = (uintptr_t)at.mask + (uintptr_t)(head * mask_bytes);
     static_assert(2 * WF_LEAST_VECTOR_LANES >= width, "a lane takes two elements of each end");
     return lanes >= WF_LEAST_VECTOR_LANES &&
-           !(p.features & WF_HAS_Y && ((uintptr_t)at.x - (uintptr_t)at.y) % WF_LOAD_BYTES) &&
+           !(p.features & WF_HAS_Y && unaligned<Sink>(p, WF_OPERAND_Y, at.y, 0) != head) &&
            !(mask_bytes && mask & (width * mask_bytes - 1));
 }
 
@@ -39,24 +42,43 @@ WF_DEVICE int64_t walk_vectors(Sink &sink, const wf_launch &l, const place &at, 
     constexpr int width = vector_width<Sink>, loads = Size / width;
     static_assert((int64_t)Size * WF_BLOCK * WF_MAX_PARTIALS <= INT32_MAX,
                   "an int counts the positions of all the lanes' tiles");
-    const int64_t body = wf_imin(run.begin + unaligned<Sink>(at, run.begin), run.end);
+    const int64_t body =
+        wf_imin(run.begin + unaligned<Sink>(l.problem, WF_OPERAND_X, at.x, run.begin), run.end);
     const int64_t tail = run.end - (run.end - body) % width, step = (int64_t)lanes * width;
     const auto index_of = [&](int64_t i) {
         return at.index + i * l.problem.dim[0].stride[WF_INDEX_STRIDE];
     };
     int64_t kept = 0;
+    int64_t i = body + team * loads * step + lane * width;
+    const int64_t leap = teams * loads * step;
+    const auto feed = [&](const auto &t, int64_t from) {
+        kept += __popc(t.keep);
+        t.feed(sink,
+               [=](int k) { return index_of(from + (k & -width) * lanes + (k & (width - 1))); });
+    };
+
+    /* Halves and shorts stay packed unless they are filtered, which leaves room for two tiles. */
+    if constexpr (sizeof(typename Sink::bits) == 2 && !Sink::indexed) {
 #pragma unroll 1
-    for (int64_t i = body + team * loads * step + lane * width; i < tail;
-         i += teams * loads * step) {
+        for (;
+             !(Filters && l.problem.features & WF_FILTERS) && tail - i > leap + (loads - 1) * step;
+             i += 2 * leap) {
+            const auto one = load_vectors<Sink, Size, width, false>(l, at, i, lanes, loads);
+            const auto other =
+                load_vectors<Sink, Size, width, false>(l, at, i + leap, lanes, loads);
+            feed(one, i);
+            feed(other, i + leap);
+        }
+    }
+#pragma unroll 1
+    for (; i < tail; i += leap) {
         int inside = loads;
         if (tail - i <= (loads - 1) * step) {
 #pragma unroll
             for (int k = 1; k < loads; k++)
                 inside -= (int)(tail - i) <= k * (int)step;
         }
-        const auto t = load_vectors<Sink, Size, width, Filters>(l, at, i, lanes, inside);
-        kept += __popc(t.keep);
-        t.feed(sink, [=](int k) { return index_of(i + (k & -width) * lanes + (k & (width - 1))); });
+        feed(load_vectors<Sink, Size, width, Filters>(l, at, i, lanes, inside), i);
     }
 
     /* The few elements before and after the vectors are two strands of one quad. */

@@ -1,0 +1,119 @@
+/* Summaries (core/problem/summary.h): moments, with the extremes beside them. */
+#ifndef WF_KERNELS_SUMMARY_CUH
+#define WF_KERNELS_SUMMARY_CUH
+
+#include "backends/cuda/kernels/sum_reader.cuh"
+
+namespace wf {
+
+/* A float's bits as a signed integer that is ordered as they are, with the NaNs beyond both
+ * infinities. Inverting the magnitudes of the negative ones is its own inverse. */
+template <typename Key>
+WF_DEVICE Key in_order(Key bits)
+{
+    return bits ^ (Key)((std::make_unsigned_t<Key>)(bits >> (8 * sizeof bits - 1)) >> 1);
+}
+
+template <typename T>
+struct extremes {
+    using key = std::make_signed_t<bits_of<T>>;
+
+    key least, greatest;
+
+    static WF_DEVICE extremes between(T least, T greatest)
+    {
+        return extremes{in_order(bit_cast<key>(least)), in_order(bit_cast<key>(greatest))};
+    }
+
+    static WF_DEVICE extremes none()
+    {
+        return between((T)wf_infinity(), (T)-wf_infinity());
+    }
+
+    WF_DEVICE void merge(extremes other)
+    {
+        least = other.least < least ? other.least : least;
+        greatest = other.greatest > greatest ? other.greatest : greatest;
+    }
+};
+
+template <typename T>
+struct summary_partial {
+    bounded_partial<T, 2, true> moments;
+    extremes<T> range;
+};
+
+template <typename T>
+constexpr bool is_wide<summary_partial<T>> = true;
+
+template <typename T>
+struct summary_sum {
+    bounded_sum<T, 2, true> moments;
+    extremes<T> range = extremes<T>::none();
+
+    WF_DEVICE void add_moments(T (&values)[4], unsigned keep)
+    {
+#pragma unroll
+        for (int k = 0; k < 4; k++)
+            if (keep >> k & 1)
+                range.merge(extremes<T>::between(values[k], values[k]));
+        moments.add_moments(values, keep);
+    }
+
+    /* The extremes tell a constant field, so what its values have in common goes unused. */
+    WF_DEVICE summary_partial<T> partial(int64_t count)
+    {
+        moments.ones = moments.zeros = 0;
+        return summary_partial<T>{moments.partial(count), range};
+    }
+};
+
+template <typename T>
+constexpr bool is_bounded_sum<summary_sum<T>> = true;
+
+template <typename T>
+struct summary_state {
+    using partial = summary_partial<T>;
+    static constexpr bool ordered = false, may_be_undecided = true;
+
+    static WF_DEVICE partial identity(const wf_recipe &)
+    {
+        return summary_sum<T>().partial(0);
+    }
+
+    static WF_DEVICE partial merge(const wf_recipe &, partial a, const partial &b)
+    {
+        a.moments.merge(b.moments);
+        a.range.merge(b.range);
+        return a;
+    }
+
+    static WF_DEVICE unsigned emit_plain(const wf_launch &, char *, const several<partial, 1> &,
+                                         unsigned due)
+    {
+        return due;
+    }
+
+    static __device__ __noinline__ bool emit(const wf_launch &l, int64_t output, partial x)
+    {
+        auto &m = x.moments;
+        if (m.is_lifted())
+            m.lower();
+        wf_summary s = {{m.sum[0].ball(), m.sum[1].ball(), m.count(), false},
+                        m.is_finite() ? 0 : m.non_finite(),
+                        bit_cast<T>(in_order(x.range.least)),
+                        bit_cast<T>(in_order(x.range.greatest))};
+        if (s.least != s.least || s.greatest != s.greatest)
+            s.least = s.greatest = wf_nan();
+        return wf_emit_summary(&l.problem, output, &s);
+    }
+};
+
+/* Its exact pass is that of the moments. */
+template <typename T>
+using summary_reader =
+    sum_reader<typed_terms<T, term_kind::moments>, summary_sum<T>, summary_state<T>>;
+
+} // namespace wf
+
+#endif

@@ -1,0 +1,54 @@
+/* From the bits of a stored element to the type in which a kernel takes it. */
+#ifndef WF_KERNELS_WIDEN_CUH
+#define WF_KERNELS_WIDEN_CUH
+
+#include "backends/cuda/kernels/tile.cuh"
+#include "core/base/half.h"
+
+namespace wf {
+
+WF_DEVICE float float_of_f16(uint16_t bits)
+{
+#ifdef __CUDA_ARCH__
+    float x;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+#else
+    return (float)wf_half_value(bits, WF_F16);
+#endif
+}
+
+WF_DEVICE float float_of_bf16(uint16_t bits)
+{
+    return bit_cast<float>((uint32_t)bits << 16);
+}
+
+WF_DEVICE float float_of_half(uint16_t bits, wf_type type)
+{
+    return type == WF_F16 ? float_of_f16(bits) : float_of_bf16(bits);
+}
+
+/* Makes each item the bits of a double. It was an element of any real type that a double holds. */
+template <int Size>
+WF_DEVICE void widen(uint64_t (&item)[Size], wf_type type)
+{
+    const auto each = [&](auto convert) {
+#pragma unroll
+        for (uint64_t &x : item)
+            x = wf_bits_of(convert((uint32_t)x));
+    };
+    if (type == WF_F64)
+        return;
+    if (type == WF_F32) {
+        each([](uint32_t x) { return bit_cast<float>(x); });
+    } else if (wf_is_half(type)) {
+        each([=](uint32_t x) { return float_of_half((uint16_t)x, type); });
+    } else {
+        const uint32_t sign = (uint32_t)wf_is_signed(type) << (8 * wf_size_of(type) - 1);
+        each([=](uint32_t x) { return (double)(x ^ sign) - sign; });
+    }
+}
+
+} // namespace wf
+
+#endif
