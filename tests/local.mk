@@ -38,11 +38,13 @@ tests_libharness_la_SOURCES = \
 	tests/harness/trial.c \
 	tests/harness/trial.h \
 	tests/harness/types.h \
+	tests/oracle/counts.c \
 	tests/oracle/exact.c \
 	tests/oracle/exact.h \
 	tests/oracle/extremes.c \
 	tests/oracle/integers.c \
 	tests/oracle/line.h \
+	tests/oracle/moments.c \
 	tests/oracle/oracle.c \
 	tests/oracle/oracle.h \
 	tests/oracle/product.c \

@@ -4,9 +4,8 @@
 
 #include "tests/harness/types.h"
 
-/* Counts of the public enumerators. Types after LAST_TYPE are for keys only. */
-enum { OPS = WF_COUNT_NONZERO + 1, MAPS = WF_MAP_DISTANCE + 1 };
-enum { LAST_TYPE = WF_CF64, LAST_KEY_TYPE = WF_U16 };
+/* Counts of the public enumerators. */
+enum { OPS = WF_COUNT + 1, MAPS = WF_MAP_DISTANCE + 1, LAST_TYPE = WF_BF16 };
 
 enum { MISALIGNMENTS = 16 }; /* floats in 64 bytes */
 
@@ -68,12 +67,25 @@ typedef enum pattern {
     PATTERNS
 } pattern;
 
+typedef enum weighting {
+    WEIGHTS_POSITIVE,
+    WEIGHTS_EQUAL,  /* which leaves a mean, and a variance with no ddof, on its tie */
+    WEIGHTS_SMALL,  /* integers from 0 to 4 */
+    WEIGHTS_SIGNED, /* some are negative */
+    WEIGHTS_FULL_RANGE,
+    WEIGHTS_CANCEL,  /* to ddof, or to just beside it */
+    WEIGHTS_SPECIAL, /* with zeros, NaNs and infinities, or an integer type's limits */
+    WEIGHTINGS
+} weighting;
+
 typedef struct test_case {
     call call;
     wf_op op;
     wf_map map;
     wf_type type;
-    int wide; /* ask for the wide output type */
+    wf_type y_type; /* zero for x's; a count has a y if this is set */
+    int wide;       /* ask for the wide output type */
+    wf_type narrow; /* or for this one, WF_F32 or x's 16-bit type, in each part */
     unsigned flags;
     int ddof;
     int components;
@@ -96,13 +108,17 @@ typedef struct test_case {
     wf_type key_type;
     layout key_layout;
 
+    wf_type weight_type; /* zero for no weights */
+    layout weight_layout;
+    weighting weighting;
+
     int exclusive, in_place, total, carry;
 
     pattern pattern;
     uint64_t seed;
 } test_case;
 
-enum { CASE_TEXT = 640 };
+enum { CASE_TEXT = 768 };
 
 /* Writes the case as words that case_parse reads back. Fields that are zero are left out. */
 void case_format(const test_case *c, char text[CASE_TEXT]);
@@ -110,15 +126,22 @@ void case_format(const test_case *c, char text[CASE_TEXT]);
 /* False if a word is unknown, or if the harness cannot make the case. */
 bool case_parse(test_case *c, const char *text);
 
-/* What the interface promises about a case's call, operation, map and type. */
+/* What the interface promises about a case's call, operation, map and types. */
 bool case_is_supported(const test_case *c);
 bool case_takes_y(const test_case *c);
+bool case_takes_weights(const test_case *c);
+bool case_takes_ddof(const test_case *c);
 bool case_takes_initial(const test_case *c);
 bool case_takes_keys(const test_case *c);
 bool case_takes_vectors(const test_case *c);
 bool case_adds_squares(const test_case *c);
 bool case_can_widen(const test_case *c);
+bool case_can_narrow(const test_case *c, wf_type to);
+bool case_gives_floats(const test_case *c);
 wf_type case_out_type(const test_case *c);
+
+/* WF_F32 or WF_F64: that of a difference, and of a floating-point result's parts by default. */
+wf_type case_compute_type(const test_case *c);
 
 /* How many sums an operation takes of floating-point data: 1, 2 for moments, or 0. */
 int op_sums(wf_op op);
@@ -130,7 +153,18 @@ static inline wf_type case_key_type(const test_case *c)
     return c->key_type ? c->key_type : WF_I32;
 }
 
-/* Reals in one element. */
+static inline wf_type case_y_type(const test_case *c)
+{
+    return c->y_type ? c->y_type : c->type;
+}
+
+static inline bool case_is_complex(const test_case *c)
+{
+    return is_complex(c->type) || is_complex(c->y_type);
+}
+
+/* Reals in one element: of an operand of this type, or of the one that has more. */
+size_t case_components_of(const test_case *c, wf_type type);
 size_t case_components(const test_case *c);
 size_t case_elements(const test_case *c);
 

@@ -3,29 +3,31 @@
 #include <inttypes.h>
 
 static const char *const calls[] = {"reduce", "scan", "accumulate"};
-static const char *const ops[] = {"sum",    "asum",   "sumsq",  "dot",     "dotc",   "nrm2",
-                                  "mean",   "var",    "std",    "prod",    "min",    "max",
-                                  "maxabs", "argmin", "argmax", "bit_and", "bit_or", "bit_xor",
-                                  "any",    "all",    "count"};
+static const char *const ops[] = {
+    "sum",    "asum",    "sumsq", "dot", "dotc",          "nrm2",   "mean",   "var",
+    "std",    "prod",    "min",   "max", "maxabs",        "argmin", "argmax", "bit_and",
+    "bit_or", "bit_xor", "any",   "all", "count_nonzero", "cov",    "count"};
 static const char *const maps[] = {"none",     "abs",          "square",         "product",
                                    "abs_diff", "squared_diff", "squared_length", "squared_distance",
                                    "length",   "distance"};
-static const char *const types[] = {"default", "f32",  "f64",  "i32", "i64", "u32", "u64",
-                                    "u8",      "cf32", "cf64", "i8",  "i16", "u16"};
+static const char *const types[] = {"default", "f32",  "f64", "i32", "i64", "u32", "u64", "u8",
+                                    "cf32",    "cf64", "i8",  "i16", "u16", "f16", "bf16"};
 static const char *const layouts[] = {"contiguous", "fortran",   "halo",      "field",
                                       "reversed",   "scrambled", "broadcast", "same_row"};
 static const char *const cuts[] = {"none", "even", "ragged", "skewed"};
 static const char *const key_orders[] = {"none", "random", "runs", "sorted", "skewed"};
 static const char *const starts[] = {"none", "value", "own_output"};
+static const char *const weightings[] = {"positive",   "equal",  "small",  "signed",
+                                         "full_range", "cancel", "special"};
 static const char *const patterns[] = {"uniform", "small",    "spread",  "full_range", "subnormal",
                                        "huge",    "cancel",   "residue", "tie",        "near_tie",
                                        "seesaw",  "powers",   "offset",  "two_values", "ramp",
                                        "spike",   "balanced", "zeros",   "special",    "steered"};
 
 _Static_assert(COUNT(calls) == CALLS && COUNT(ops) == OPS && COUNT(maps) == MAPS &&
-                   COUNT(types) == LAST_KEY_TYPE + 1 && COUNT(key_orders) == KEY_ORDERS &&
+                   COUNT(types) == LAST_TYPE + 1 && COUNT(key_orders) == KEY_ORDERS &&
                    COUNT(layouts) == LAYOUTS && COUNT(cuts) == CUTS && COUNT(starts) == STARTS &&
-                   COUNT(patterns) == PATTERNS,
+                   COUNT(patterns) == PATTERNS && COUNT(weightings) == WEIGHTINGS,
                "every value has a name");
 
 /* clang-format off */
@@ -44,7 +46,9 @@ static const struct field {
     NAMED(op, ops),
     NAMED(map, maps),
     NAMED(type, types),
+    NAMED(y_type, types),
     NUMBER(wide),
+    NAMED(narrow, types),
     NUMBER(flags),
     NUMBER(ddof),
     NUMBER(components),
@@ -65,6 +69,9 @@ static const struct field {
     NUMBER(first_key),
     NAMED(key_type, types),
     NAMED(key_layout, layouts),
+    NAMED(weight_type, types),
+    NAMED(weight_layout, layouts),
+    NAMED(weighting, weightings),
     NUMBER(exclusive),
     NUMBER(in_place),
     NUMBER(total),
@@ -134,6 +141,9 @@ static bool is_consistent(const test_case *c)
         return false;
     if (scan && c->start == START_OWN_OUTPUT && !c->total)
         return false;
+    if ((c->narrow && (c->wide || !case_can_narrow(c, c->narrow))) ||
+        (c->in_place && case_out_type(c) != c->type))
+        return false;
     return (!c->start || case_takes_initial(c)) && (!c->wide || case_can_widen(c)) &&
            (!c->separate || case_components(c) <= WF_MAX_ARRAYS);
 }
@@ -146,6 +156,5 @@ bool case_parse(test_case *c, const char *text)
     for (; sscanf(text, " %31[a-z_]=%127s %n", name, value, &used) == 2; text += used)
         if (!parse_word(c, name, value))
             return false;
-    return !*text && c->type && (int)c->type <= LAST_TYPE && case_is_supported(c) &&
-           is_consistent(c);
+    return !*text && c->type && case_is_supported(c) && is_consistent(c);
 }

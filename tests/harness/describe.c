@@ -16,6 +16,16 @@ static wf_memory declared(const run *r, role which)
     return on_device(r->block[which].place) ? WF_MEMORY_DEVICE : WF_MEMORY_HOST;
 }
 
+/* Whether the operand has the type that it is taken to have if its view names none. */
+static bool has_default_type(const test_case *c, role which, wf_type type)
+{
+    if (which == ROLE_MASK || which == ROLE_KEYS)
+        return type == (which == ROLE_MASK ? WF_U8 : WF_I32);
+    if (which == ROLE_WEIGHTS)
+        return type == (is_integer(c->type) ? WF_F64 : real_type(c->type));
+    return is_output(which) ? !c->wide && !c->narrow : type == c->type;
+}
+
 static wf_view view(const run *r, role which)
 {
     const trial *t = r->trial;
@@ -30,10 +40,7 @@ static wf_view view(const run *r, role which)
         v.rank = which == ROLE_RESULTS ? t->out_rank : t->c.rank;
         v.shape = which == ROLE_RESULTS ? t->out_shape : t->c.shape;
     }
-    const bool unusual_type = which == ROLE_MASK   ? o->type != WF_U8
-                              : which == ROLE_KEYS ? o->type != WF_I32
-                                                   : is_output(which) && t->c.wide;
-    if (unusual_type)
+    if (!has_default_type(&t->c, which, o->type))
         v.type = o->type;
     return v;
 }
@@ -77,7 +84,8 @@ static void describe(run *r)
                                  .y_rest = rest(r, ROLE_Y),
                                  .keys = view(r, ROLE_KEYS),
                                  .bins = (size_t)c->bins,
-                                 .first_key = (size_t)c->first_key};
+                                 .first_key = (size_t)c->first_key,
+                                 .weights = view(r, ROLE_WEIGHTS)};
     r->scan = (wf_scan_desc){.size = sizeof r->scan,
                              .op = c->op,
                              .flags = c->flags,

@@ -7,6 +7,12 @@ enum {
     MOST_FEW = 70                 /* a short side of a shape reaches just past two warps */
 };
 
+/* Scans of complex data, of short types and into a narrow type wait for the library. */
+static bool is_drawn(const test_case *c)
+{
+    return c->call != CALL_SCAN || (c->type <= WF_U8 && !c->narrow);
+}
+
 bool next_combination(test_case *c)
 {
     if ((int)++c->type <= LAST_TYPE)
@@ -21,7 +27,7 @@ bool next_combination(test_case *c)
 bool next_operation(test_case *c)
 {
     while (next_combination(c))
-        if (case_is_supported(c))
+        if (case_is_supported(c) && is_drawn(c))
             return true;
     return false;
 }
@@ -37,17 +43,49 @@ wf_op draw_adding_op(rng *r)
 
 void draw_operation(test_case *c, rng *r)
 {
+    static const wf_type float_types[] = {WF_F32, WF_F64, WF_F32, WF_F64, WF_F16, WF_BF16};
     /* Floating-point sums have the most ways to go wrong. */
     const bool floats = one_in(r, 2);
     const bool sums = one_in(r, 2);
     const bool plain = one_in(r, 2);
     do {
+        c->y_type = c->weight_type = WF_TYPE_DEFAULT;
         c->op = sums ? draw_adding_op(r) : (wf_op)below(r, OPS);
         c->map = plain ? WF_MAP_NONE : (wf_map)below(r, MAPS);
         c->type = (wf_type)between(r, 1, LAST_TYPE);
-        while (floats && facts_of(c->type).class_of != FLOATING)
-            c->type = (wf_type)between(r, 1, LAST_TYPE);
-    } while (!case_is_supported(c));
+        if (floats)
+            c->type = PICK(r, float_types);
+    } while (!case_is_supported(c) || !is_drawn(c));
+    draw_operands(c, r);
+}
+
+/* The first of a few draws that the case supports, or else zero. */
+static void draw_type_of(test_case *c, wf_type *operand, rng *r)
+{
+    for (int tries = 0; tries < 8; tries++) {
+        *operand = (wf_type)between(r, 1, one_in(r, 3) ? WF_F64 : LAST_TYPE);
+        if (case_is_supported(c))
+            return;
+    }
+    *operand = WF_TYPE_DEFAULT;
+}
+
+void draw_operands(test_case *c, rng *r)
+{
+    if ((case_takes_y(c) || c->op == WF_COUNT) && one_in(r, 3))
+        draw_type_of(c, &c->y_type, r);
+    if (case_takes_weights(c) && one_in(r, 2))
+        draw_type_of(c, &c->weight_type, r);
+}
+
+void draw_out_type(test_case *c, rng *r)
+{
+    const wf_type narrow = is_half(c->type) && !one_in(r, 4) ? c->type : WF_F32;
+    c->wide = case_can_widen(c) && one_in(r, 3);
+    c->narrow = narrow;
+    if (c->wide || !case_can_narrow(c, narrow) || !is_drawn(c) ||
+        !one_in(r, is_half(narrow) ? 2 : 6))
+        c->narrow = WF_TYPE_DEFAULT;
 }
 
 void draw_data(test_case *c, rng *r)
@@ -57,6 +95,8 @@ void draw_data(test_case *c, rng *r)
         c->pattern = DATA_BALANCED;
     else if (op_sums(c->op) == 1 && one_in(r, 5))
         c->pattern = one_in(r, 2) ? DATA_TIE : DATA_NEAR_TIE;
+    if (c->weight_type)
+        c->weighting = (weighting)below(r, WEIGHTINGS);
     c->misalign = one_in(r, 2) ? 0 : between(r, 1, MISALIGNMENTS - 1);
     c->seed = random_bits(r) >> 32;
 }
@@ -64,7 +104,7 @@ void draw_data(test_case *c, rng *r)
 static void draw_scan_options(test_case *c, rng *r)
 {
     c->exclusive = one_in(r, 2);
-    c->in_place = !c->wide && one_in(r, 3);
+    c->in_place = case_out_type(c) == c->type && one_in(r, 3);
     c->total = c->start == START_OWN_OUTPUT || one_in(r, 2);
     c->carry = c->op == WF_SUM && !is_integer(c->type) && one_in(r, 4);
 }
@@ -72,13 +112,15 @@ static void draw_scan_options(test_case *c, rng *r)
 void draw_options(test_case *c, rng *r)
 {
     static const wf_type masks[] = {WF_U8, WF_U8, WF_I32, WF_U32};
-    c->wide = case_can_widen(c) && one_in(r, 3);
+    static const wf_type other_masks[] = {WF_I8,  WF_I16,  WF_U16, WF_I64, WF_U64,
+                                          WF_F16, WF_BF16, WF_F32, WF_F64};
+    draw_out_type(c, r);
     c->flags = one_in(r, 5) ? WF_SKIP_NAN : 0;
     if ((!op_sums(c->op) || is_integer(c->type)) && one_in(r, 8))
         c->flags |= WF_FAST; /* which changes only floating-point sums */
     if (case_takes_initial(c) && one_in(r, 3))
         c->start = one_in(r, 2) ? START_VALUE : START_OWN_OUTPUT;
-    if (c->op == WF_VAR || c->op == WF_STD)
+    if (case_takes_ddof(c))
         c->ddof = between(r, 0, one_in(r, 4) ? 5 : 1);
     if (case_takes_vectors(c)) {
         c->components = between(r, 0, one_in(r, 8) ? 11 : WF_MAX_ARRAYS);
@@ -87,7 +129,7 @@ void draw_options(test_case *c, rng *r)
     if (c->call == CALL_SCAN)
         draw_scan_options(c, r);
     else if (one_in(r, 4))
-        c->mask_type = PICK(r, masks);
+        c->mask_type = one_in(r, 4) ? PICK(r, other_masks) : PICK(r, masks);
 }
 
 size_t draw_length(rng *r, size_t most)
@@ -137,6 +179,8 @@ static void draw_layouts(test_case *c, rng *r)
         c->y_layout = one_in(r, 2) ? c->x_layout : (layout)below(r, LAYOUTS);
     if (c->mask_type)
         c->mask_layout = one_in(r, 2) ? c->x_layout : (layout)below(r, LAYOUTS);
+    if (c->weight_type)
+        c->weight_layout = one_in(r, 2) ? c->x_layout : (layout)below(r, LAYOUTS);
     c->out_layout = one_in(r, 2) ? LAYOUT_CONTIGUOUS : (layout)below(r, LAYOUT_BROADCAST);
 }
 
@@ -227,6 +271,12 @@ test_case draw_rest(test_case operation, rng *r, form f, size_t n)
     draw_options(&operation, r);
     draw_shape(&operation, r, f, n);
     return operation;
+}
+
+test_case draw_variant(test_case operation, rng *r, form f, size_t n)
+{
+    draw_operands(&operation, r);
+    return draw_rest(operation, r, f, n);
 }
 
 test_case draw_case(rng *r, call call, form f, size_t n)

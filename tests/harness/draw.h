@@ -29,13 +29,19 @@ bool next_operation(test_case *c);
 /* An operation that takes sums. */
 wf_op draw_adding_op(rng *r);
 
-/* Sets a supported operation, map and type for c->call. */
+/* Sets a supported operation, map and type for c->call, and sometimes draws the operands. */
 void draw_operation(test_case *c, rng *r);
+
+/* Sometimes gives y a type of its own, and adds weights, where the operation takes them. */
+void draw_operands(test_case *c, rng *r);
+
+/* Sometimes asks for a wider or a narrower output than the default. */
+void draw_out_type(test_case *c, rng *r);
 
 /* Sets the pattern, the seed and the misalignment. */
 void draw_data(test_case *c, rng *r);
 
-/* Sets flags, mask, initial value, vector size and the options of a scan. */
+/* Sets the output's type, flags, mask, initial value, vector size and the options of a scan. */
 void draw_options(test_case *c, rng *r);
 
 /* Sets a shape of about n elements, its axes, segments and layouts. Comes after the options. */
@@ -49,6 +55,9 @@ size_t draw_length(rng *r, size_t most);
 
 /* The data, options and shape for an operation. */
 test_case draw_rest(test_case operation, rng *r, form f, size_t n);
+
+/* The same, after drawing the operands. */
+test_case draw_variant(test_case operation, rng *r, form f, size_t n);
 
 /* Every step. */
 test_case draw_case(rng *r, call call, form f, size_t n);

@@ -1,4 +1,4 @@
-/* Writes a case's keys, mask, data and starting values into its operands. */
+/* Writes a case's keys, mask, data, weights and starting values into its operands. */
 #include "tests/harness/patterns.h"
 #include "tests/harness/trial.h"
 #include "tests/oracle/oracle.h"
@@ -6,15 +6,14 @@
 
 typedef struct scratch {
     size_t *kept;
-    double *x, *y;
+    double *x, *y, *unused;
 } scratch;
 
 /* NaNs come with any sign and payload, quiet or signalling. */
 static void store_value(void *to, wf_type type, double value, rng *r)
 {
-    const uint64_t exponent = type == WF_F32 ? UINT64_C(0xff) << 23 : UINT64_C(0x7ff) << 52;
     if (isnan(value))
-        store_integer(to, type, (one_in(r, 4) ? 0 : random_bits(r)) | exponent | 1);
+        store_integer(to, type, (one_in(r, 4) ? 0 : random_bits(r)) | infinity_bits(type) | 1);
     else
         store_real(to, type, value);
 }
@@ -83,26 +82,61 @@ static size_t list_kept(const trial *t, size_t line, rng *r, size_t *kept)
     return n;
 }
 
+/* Stores component j of an operand: the reals, or else integers of the case's pattern. */
+static void store_line(const trial *t, role which, size_t line, size_t j, const scratch *s,
+                       size_t n, uint64_t style, rng *r)
+{
+    const wf_type type = t->operand[which].type, real = real_type(type);
+    for (size_t i = 0; i < n && j < case_components_of(&t->c, type); i++) {
+        void *to = component(t, which, line, s->kept[i], j);
+        if (is_integer(real))
+            store_integer(to, real, pattern_integer(&t->c, type, style, r, n));
+        else
+            store_value(to, real, which == ROLE_X ? s->x[i] : s->y[i], r);
+    }
+}
+
+static void fill_weights(const trial *t, size_t line, const scratch *s, size_t n, rng *r)
+{
+    const wf_type type = t->c.weight_type;
+    const span all = line_span(t, line);
+    if (t->c.flags & WF_SKIP_NAN && one_in(r, 2)) /* a NaN in x must drop these */
+        for (size_t i = all.begin; i < all.end; i++)
+            if (belongs(t, line, i))
+                store_integer(element_before(t, ROLE_WEIGHTS, line, i), type,
+                              infinity_bits(type) / 2);
+    if (is_integer(type)) {
+        const uint64_t style = random_bits(r);
+        for (size_t i = 0; i < n; i++)
+            store_integer(element_before(t, ROLE_WEIGHTS, line, s->kept[i]), type,
+                          pattern_integer_weight(&t->c, style, r, i, n));
+        return;
+    }
+    pattern_weights(&t->c, r, n, s->y);
+    for (size_t i = 0; i < n; i++)
+        store_value(element_before(t, ROLE_WEIGHTS, line, s->kept[i]), type, s->y[i], r);
+}
+
+/* A y of another type has x's pattern, or its own with all of its type's range and precision. */
 static void fill_line(trial *t, size_t line, rng *r, const scratch *s)
 {
     const test_case *c = &t->c;
-    const wf_type real = real_type(c->type);
     const size_t n = list_kept(t, line, r, s->kept);
     const uint64_t style = random_bits(r);
-    const bool two = case_takes_y(c);
+    const bool apart = case_y_type(c) != c->type && (is_integer(c->type) || one_in(r, 2));
+    test_case of_y = *c;
+    of_y.type = case_y_type(c);
     for (size_t j = 0; j < case_components(c) && n; j++) {
-        if (!is_integer(real))
+        if (!is_integer(c->type))
             pattern_reals(c, style, j, n, s->x, s->y);
-        for (size_t i = 0; i < n; i++) {
-            for (int second = 0; second <= two; second++) {
-                void *to = component(t, second ? ROLE_Y : ROLE_X, line, s->kept[i], j);
-                if (is_integer(real))
-                    store_integer(to, real, pattern_integer(c, style, r, n));
-                else
-                    store_value(to, real, second ? s->y[i] : s->x[i], r);
-            }
-        }
+        if (apart && !is_integer(of_y.type))
+            pattern_reals(&of_y, ~style, j, n, s->y, s->unused);
+        store_line(t, ROLE_X, line, j, s, n, style, r);
+        if (case_takes_y(c))
+            store_line(t, ROLE_Y, line, j, s, n, style, r);
     }
+    if (c->weight_type)
+        fill_weights(t, line, s, n, r);
 }
 
 static void fill_initial(const trial *t, unsigned char *to, double neighbour, rng *r)
@@ -132,7 +166,8 @@ void trial_fill(trial *t)
 {
     rng r = {t->c.seed};
     const scratch s = {allocate(t->positions, sizeof *s.kept), allocate(t->positions, sizeof *s.x),
-                       allocate(t->positions, sizeof *s.y)};
+                       allocate(t->positions, sizeof *s.y),
+                       allocate(t->positions, sizeof *s.unused)};
     if (t->c.keys)
         fill_keys(t, &r);
     if (t->c.mask_type)
@@ -151,4 +186,5 @@ void trial_fill(trial *t)
     free(s.kept);
     free(s.x);
     free(s.y);
+    free(s.unused);
 }

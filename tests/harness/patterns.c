@@ -3,12 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-typedef struct format {
-    int precision;
-    int least; /* exponent of the least subnormal */
-    int most;
-} format;
-
 typedef struct line {
     const test_case *c;
     format format;
@@ -18,13 +12,6 @@ typedef struct line {
     size_t j, n;
     double *x, *y;
 } line;
-
-static format format_of(wf_type type)
-{
-    if (real_type(type) == WF_F32)
-        return (format){FLT_MANT_DIG, FLT_MIN_EXP - FLT_MANT_DIG, FLT_MAX_EXP - 1};
-    return (format){DBL_MANT_DIG, DBL_MIN_EXP - DBL_MANT_DIG, DBL_MAX_EXP - 1};
-}
 
 static int clamp(format f, int exponent)
 {
@@ -129,7 +116,8 @@ static void tie(line *l, bool near)
     const format f = l->format;
     const int precision = format_of(case_out_type(l->c)).precision;
     const int room = l->c->op == WF_MEAN || case_adds_squares(l->c) ? TIE_HEADROOM : 0;
-    const int edges[] = {f.most - room, f.least + precision, f.least + 2 * precision};
+    const format e = l->c->narrow ? format_of(l->c->narrow) : f;
+    const int edges[] = {e.most - room, e.least + precision, e.least + 2 * precision};
     const int scale = one_in(&l->style, 6) ? PICK(&l->style, edges) : l->scale;
     const int above = one_in(&l->style, 2) ? 0 : between(&l->style, -precision, 2 * precision);
     const double sign = any_sign(&l->style, 1);
@@ -324,20 +312,26 @@ static void steered(line *l)
     const size_t last = l->n > 2 * STEERING_SLOTS ? l->n - STEERING_SLOTS : l->n / 2;
     const size_t first = one_in(&l->r, 2) ? last : below(&l->r, last);
     steer(c, draw_aim(&l->r), first, l->n, l->x, l->y);
+    const double sign = c->op == WF_COV ? any_sign(&l->r, 1) : 0;
+    for (size_t i = 0; c->op == WF_COV && i < l->n; i++) /* it was steered as a variance */
+        l->y[i] = sign * l->x[i];
 }
 
 void pattern_reals(const test_case *c, uint64_t style, size_t j, size_t n, double *x, double *y)
 {
     static const int spreads[] = {1, 8, 30, 60, 100, 150, 250, 600};
     line l = {.c = c, .format = format_of(c->type), .style = {style}, .j = j, .n = n};
-    const int reach = c->pattern != DATA_UNIFORM && one_in(&l.style, 4) ? l.format.most - 30 : 12;
+    const bool far = c->pattern != DATA_UNIFORM && one_in(&l.style, 4) && c->type != WF_F16;
+    const int reach = far ? l.format.most - 30 : 12;
     l.x = x;
     l.y = y;
     l.r.state = random_bits(&l.style) + j;
     l.scale = between(&l.style, -reach, reach);
     l.spread = PICK(&l.style, spreads);
-    if (real_type(c->type) == WF_F32 && l.spread > 100)
+    if (l.format.most < DBL_MAX_EXP - 1 && l.spread > 100)
         l.spread /= 5;
+    if (c->type == WF_F16)
+        l.spread = l.spread / 5 + 1;
 
     if (c->pattern == DATA_CANCEL) {
         cancelling_pairs(&l, 0, l.scale - l.spread, l.scale);
@@ -379,12 +373,28 @@ double pattern_initial(rng *r, wf_type type, double neighbour)
     return one_in(r, 8) ? -neighbour : with_bits(r, f, f.precision, scale + shift);
 }
 
-uint64_t pattern_integer(const test_case *c, uint64_t style, rng *r, size_t n)
+/* Large integers that lie close together. The mean of 64-bit ones is halfway between two numbers of
+ * the output's type, or a little above that. */
+static uint64_t clustered(const test_case *c, wf_type type, uint64_t style, uint64_t noise)
 {
-    const uint64_t limits[] = {least_integer(c->type), greatest_integer(c->type), 0, UINT64_MAX};
+    const int bits = 8 * (int)type_size(type) - is_signed(type);
+    const int spare = bits - format_of(case_out_type(c)).precision;
+    uint64_t centre = (style | UINT64_C(1) << 63) >> (64 - bits);
+    if (spare > 0)
+        centre = (centre >> (spare - 1) | 1) << (spare - 1);
+    return is_signed(type) && style & 1 ? 0 - centre - noise : centre + noise;
+}
+
+uint64_t pattern_integer(const test_case *c, wf_type type, uint64_t style, rng *r, size_t n)
+{
+    const uint64_t limits[] = {least_integer(type), greatest_integer(type), 0, UINT64_MAX};
     const bool rare = below(r, n) == 0;
     const uint64_t bits = random_bits(r);
-    const uint64_t one_bit = UINT64_C(1) << ((bits % 64) & (8 * type_size(c->type) - 1));
+    const uint64_t one_bit = UINT64_C(1) << ((bits % 64) & (8 * type_size(type) - 1));
+    if (case_gives_floats(c) && c->pattern == DATA_OFFSET)
+        return clustered(c, type, style, bits % 9);
+    if (case_gives_floats(c) && (c->pattern == DATA_NEAR_TIE || c->pattern == DATA_STEERED))
+        return clustered(c, type, style, rare);
     switch (c->pattern) {
     case DATA_SMALL:
         return bits % 9 - 4;
@@ -406,5 +416,58 @@ uint64_t pattern_integer(const test_case *c, uint64_t style, rng *r, size_t n)
         return bits | 1;
     default:
         return bits;
+    }
+}
+
+void pattern_weights(const test_case *c, rng *r, size_t n, double *w)
+{
+    const format f = format_of(c->weight_type);
+    const int scale = one_in(r, 4) ? between(r, f.least, f.most) : between(r, -4, 4);
+    const double common = fabs(with_bits(r, f, one_in(r, 2) ? 1 : f.precision, scale));
+    for (size_t i = 0; i < n; i++) {
+        const int exponent = c->weighting == WEIGHTS_FULL_RANGE ? between(r, f.least, f.most)
+                                                                : scale - between(r, 0, 3);
+        w[i] = fabs(with_bits(r, f, f.precision, exponent));
+        if (c->weighting == WEIGHTS_EQUAL)
+            w[i] = common;
+        else if (c->weighting == WEIGHTS_SMALL)
+            w[i] = between(r, 0, 4);
+        else if (c->weighting == WEIGHTS_SIGNED && one_in(r, 3))
+            w[i] = -w[i];
+        else if (c->weighting == WEIGHTS_CANCEL)
+            w[i] = i % 2 ? -w[i - 1] : i + 1 < n ? w[i] : 0;
+        else if (c->weighting == WEIGHTS_SPECIAL && one_in(r, n))
+            w[i] = special(r);
+    }
+    if (c->weighting == WEIGHTS_CANCEL && n > 1) {
+        w[0] = c->ddof;
+        w[1] = one_in(r, 4) ? 0 : with_bits(r, f, f.precision, between(r, f.least, 0));
+    }
+}
+
+uint64_t pattern_integer_weight(const test_case *c, uint64_t style, rng *r, size_t i, size_t n)
+{
+    const uint64_t most = greatest_integer(c->weight_type), bits = random_bits(r);
+    const uint64_t limits[] = {least_integer(c->weight_type), most, most, 0};
+    rng pair = {style + i / 2};
+    switch (c->weighting) {
+    case WEIGHTS_EQUAL:
+        return (style & most) | 1;
+    case WEIGHTS_SMALL:
+        return bits % 5;
+    case WEIGHTS_SIGNED:
+        return one_in(r, 2) ? bits : bits & most;
+    case WEIGHTS_FULL_RANGE:
+        return (bits & most) >> below(r, 8 * type_size(c->weight_type));
+    case WEIGHTS_CANCEL:
+        if (i < 2)
+            return i ? style % 2 : (uint64_t)c->ddof;
+        if (!is_signed(c->weight_type) || (i + 1 == n && n % 2))
+            return 0;
+        return (random_bits(&pair) & most) * (i % 2 ? UINT64_MAX : 1);
+    case WEIGHTS_SPECIAL:
+        return PICK(r, limits);
+    default:
+        return bits & most;
     }
 }

@@ -53,8 +53,8 @@ static const char *normalize(const run *r, unsigned char *origin)
 
 static const char *role_name(role which)
 {
-    static const char *const names[] = {"mask",     "keys",    "offsets",     "initial",
-                                        "prefixes", "results", "accumulators"};
+    static const char *const names[] = {"mask",    "keys",     "weights", "offsets",
+                                        "initial", "prefixes", "results", "accumulators"};
     return which < ROLE_Y ? "x" : which < ROLE_MASK ? "y" : names[which - ROLE_MASK];
 }
 

@@ -22,7 +22,7 @@ static steering open_steering(const test_case *c)
     steering s = {.c = c,
                   .type = real_type(c->type),
                   .out = real_type(case_out_type(c)),
-                  .products = case_takes_y(c) && !map_is_difference(c->map),
+                  .products = case_takes_y(c) && !map_is_difference(c->map) && c->op != WF_COV,
                   .squares = case_adds_squares(c),
                   .moments = op_sums(c->op) == 2};
     s.signs = !s.squares && c->op != WF_ASUM && (c->map == WF_MAP_NONE || s.products);
@@ -39,7 +39,7 @@ static void close_steering(steering *s)
 
 static double narrowed(const steering *s, double x)
 {
-    return s->type == WF_F32 ? (float)x : x;
+    return nearest(s->type, x);
 }
 
 /* Puts the values in the form that the operation will see, and adds their terms. */
@@ -65,14 +65,18 @@ static double result_of(steering *s)
                                  : exact_sum(&s->sum, s->out);
 }
 
+static double next_above(wf_type type, double x)
+{
+    return nearest(type, x + ldexp(1, last_place(format_of(type), nextafter(x, INFINITY))));
+}
+
 /* Sets `missing` to what the slots' terms must add up to. The boundary lies above the result so
  * far, so that terms of one sign can reach it. */
 static bool find_missing(steering *s, aim a, mpfr_ptr missing)
 {
     MPFR_DECL_INIT(part, WIDE_BITS);
     const double result = result_of(s);
-    const double next =
-        s->out == WF_F32 ? nextafterf((float)result, INFINITY) : nextafter(result, INFINITY);
+    const double next = isfinite(result) ? next_above(s->out, result) : result;
     const long n = (long)s->count;
     if (!isfinite(result) || !isfinite(next))
         return false;
@@ -100,7 +104,11 @@ static bool find_missing(steering *s, aim a, mpfr_ptr missing)
 
 static double toward_zero(const steering *s, mpfr_srcptr x)
 {
-    return s->type == WF_F32 ? mpfr_get_flt(x, MPFR_RNDZ) : mpfr_get_d(x, MPFR_RNDZ);
+    const format f = format_of(s->type);
+    const double most = ldexp(2 - ldexp(1, 1 - f.precision), f.most), d = mpfr_get_d(x, MPFR_RNDZ);
+    if (!(fabs(d) < most))
+        return copysign(most, d);
+    return ldexp(trunc(ldexp(d, -last_place(f, d))), last_place(f, d));
 }
 
 /* Takes a square from `missing`, and returns its root. Roots are whole multiples of one that
@@ -118,8 +126,7 @@ static double take_square(const steering *s, mpfr_ptr missing)
     mpfr_mul_2si(root, root, unit, MPFR_RNDN);
     double x = toward_zero(s, root);
     if (s->centre != 0) /* both of the pair must be numbers of the type */
-        x -=
-            fmod(x, ldexp(4, ilogb(s->centre) - (s->type == WF_F32 ? FLT_MANT_DIG : DBL_MANT_DIG)));
+        x -= fmod(x, ldexp(4, ilogb(s->centre) - format_of(s->type).precision));
     exact_product(root, x, x);
     mpfr_sub(missing, missing, root, MPFR_RNDN);
     return x;
@@ -129,7 +136,7 @@ static double take_square(const steering *s, mpfr_ptr missing)
 static void take_term(const steering *s, mpfr_ptr missing, double *x, double *y)
 {
     MPFR_DECL_INIT(term, PRODUCT_BITS);
-    const int least = s->type == WF_F32 ? FLT_MIN_EXP : DBL_MIN_EXP;
+    const int least = format_of(s->type).least + format_of(s->type).precision;
     const long half = mpfr_zero_p(missing) ? 0 : mpfr_get_exp(missing) / 2;
     const int shift = !s->products ? 0 : half < least ? least : half > -least ? -least : (int)half;
     mpfr_mul_2si(term, missing, -shift, MPFR_RNDZ);

@@ -52,10 +52,17 @@ static void choose_strides(const array *a, rng *r, ptrdiff_t *strides)
     }
 }
 
+static uint64_t poison_for(wf_type type)
+{
+    if (is_half(type))
+        return (infinity_bits(type) | 0x25) * UINT64_C(0x1000100010001);
+    return type_size(real_type(type)) == 4 ? POISON_32 * UINT64_C(0x100000001) : POISON_64;
+}
+
 static void lay_out(operand *o, const array *a, rng *r)
 {
     const size_t real = type_size(real_type(a->type));
-    const uint64_t poison = real == 4 ? POISON_32 * UINT64_C(0x100000001) : POISON_64;
+    const uint64_t poison = poison_for(a->type);
     size_t reach = a->element;
     o->type = a->type;
     o->strided = a->layout != LAYOUT_CONTIGUOUS;
@@ -170,9 +177,9 @@ static void lay_out_inputs(trial *t, rng *r)
     const test_case *c = &t->c;
     const size_t arrays = c->separate ? case_components(c) : 1;
     array x = array_of(c->type, c->x_layout, (size_t)c->misalign, c->in_place);
-    x.element = type_size(real_type(c->type)) * case_components(c) / arrays;
-    array y = x;
-    y.layout = c->y_layout;
+    array y = array_of(case_y_type(c), c->y_layout, 0, false);
+    x.element = type_size(real_type(x.type)) * case_components_of(c, x.type) / arrays;
+    y.element = type_size(real_type(y.type)) * case_components_of(c, y.type) / arrays;
     y.misalign = one_in(r, 2) ? x.misalign : below(r, MISALIGNMENTS);
     for (size_t j = 0; j < arrays; j++) {
         lay_out_like_x(t, (role)(ROLE_X + j), x, r);
@@ -184,6 +191,9 @@ static void lay_out_inputs(trial *t, rng *r)
     if (c->keys)
         lay_out_like_x(t, ROLE_KEYS, array_of(case_key_type(c), c->key_layout, y.misalign, false),
                        r);
+    if (c->weight_type)
+        lay_out_like_x(t, ROLE_WEIGHTS,
+                       array_of(c->weight_type, c->weight_layout, y.misalign, false), r);
     if (c->cut) {
         const size_t count = t->segments + 1;
         operand *o = &t->operand[ROLE_OFFSETS];

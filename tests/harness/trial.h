@@ -9,6 +9,7 @@ typedef enum role {
     ROLE_Y = ROLE_X + WF_MAX_ARRAYS,
     ROLE_MASK = ROLE_Y + WF_MAX_ARRAYS,
     ROLE_KEYS,
+    ROLE_WEIGHTS,
     ROLE_OFFSETS,
     ROLE_INITIAL,
     ROLE_PREFIXES,     /* a scan's output, unless it is in place */
@@ -80,13 +81,14 @@ static inline unsigned char *element_after(const trial *t, role which, size_t li
     return t->operand[which].after + element_offset(&t->operand[which], line, position);
 }
 
-/* Component j of an element of ROLE_X or ROLE_Y. */
+/* Component j of an element of ROLE_X or ROLE_Y, or with j = 0 a weight. */
 static inline unsigned char *component(const trial *t, role which, size_t line, size_t position,
                                        size_t j)
 {
     if (t->c.separate)
         return element_before(t, (role)(which + j), line, position);
-    return element_before(t, which, line, position) + j * type_size(real_type(t->c.type));
+    return element_before(t, which, line, position) +
+           j * type_size(real_type(t->operand[which].type));
 }
 
 static inline size_t bin_of(const trial *t, size_t line)
@@ -100,8 +102,12 @@ static inline bool belongs(const trial *t, size_t line, size_t position)
     if (t->c.keys && load_integer(element_before(t, ROLE_KEYS, line, position),
                                   case_key_type(&t->c)) != (size_t)t->c.first_key + bin_of(t, line))
         return false;
-    return !t->c.mask_type ||
-           load_integer(element_before(t, ROLE_MASK, line, position), t->c.mask_type);
+    if (!t->c.mask_type)
+        return true;
+    const unsigned char *mask = element_before(t, ROLE_MASK, line, position);
+    /* A float's sign is shifted out. Comparing it with zero would depend on the thread's modes. */
+    const size_t unused = 64 - 8 * type_size(t->c.mask_type) + !is_integer(t->c.mask_type);
+    return load_integer(mask, t->c.mask_type) << unused;
 }
 
 static inline bool is_output(role which)

@@ -95,6 +95,7 @@ static void piece_begin(piece *p, test_case operation, rng *r, target *on)
     narrow(p, &desc->y, ROLE_Y);
     narrow(p, &desc->mask, ROLE_MASK);
     narrow(p, &desc->keys, ROLE_KEYS);
+    narrow(p, &desc->weights, ROLE_WEIGHTS);
     for (int j = 1; j < WF_MAX_ARRAYS; j++) {
         narrow(p, &p->run.rest[0][j - 1], (role)(ROLE_X + j));
         narrow(p, &p->run.rest[1][j - 1], (role)(ROLE_Y + j));
@@ -134,7 +135,9 @@ void every_reduction(void)
         piece p;
         if (!spans_ranks(&operation))
             continue;
-        piece_begin(&p, operation, &r, next_target());
+        test_case c = operation;
+        draw_operands(&c, &r);
+        piece_begin(&p, c, &r, next_target());
         piece_end(&p, wf_mpi_reduce(p.run.target->ctx, &p.run.reduce, &p.origin, WORLD));
     }
 }

@@ -5,7 +5,7 @@
  * same side as the true value of every rounding boundary, and of every boundary's square. */
 enum { ODD_BITS = 192 };
 
-static void must_be_exact(int ternary)
+void must_be_exact(int ternary)
 {
     if (ternary)
         abort();
@@ -21,8 +21,25 @@ static void make_odd(mpfr_ptr truncated, int ternary)
         mpfr_nextabove(truncated);
 }
 
+/* MPFR has no 16-bit formats, so this rounds to a whole number of last places. */
+static double round_to_half(mpfr_srcptr x, wf_type type)
+{
+    MPFR_DECL_INIT(places, ODD_BITS);
+    const format f = format_of(type);
+    if (!mpfr_regular_p(x))
+        return mpfr_get_d(x, MPFR_RNDN);
+    const long normal = mpfr_get_exp(x) - f.precision, last = normal < f.least ? f.least : normal;
+    make_odd(places, mpfr_mul_2si(places, x, -last, MPFR_RNDZ));
+    mpfr_roundeven(places, places);
+    mpfr_mul_2si(places, places, last, MPFR_RNDN);
+    const double rounded = mpfr_get_d(places, MPFR_RNDN);
+    return fabs(rounded) < ldexp(2, f.most) ? rounded : copysign(INFINITY, rounded);
+}
+
 double round_once(mpfr_srcptr x, wf_type type)
 {
+    if (is_half(type))
+        return round_to_half(x, type);
     return type == WF_F32 ? mpfr_get_flt(x, MPFR_RNDN) : mpfr_get_d(x, MPFR_RNDN);
 }
 
@@ -33,11 +50,30 @@ double round_root(mpfr_srcptr x, wf_type type)
     return round_once(root, type);
 }
 
-void exact_init(exact *sum)
+double round_quotient(mpfr_srcptr a, mpfr_srcptr b, bool root, wf_type type)
+{
+    MPFR_DECL_INIT(quotient, ODD_BITS);
+    if (mpfr_zero_p(a))
+        return 0;
+    make_odd(quotient, mpfr_div(quotient, a, b, MPFR_RNDZ));
+    return root ? round_root(quotient, type) : round_once(quotient, type);
+}
+
+static void init_with(exact *sum, mpfr_prec_t bits)
 {
     *sum = (exact){.count = 0};
-    mpfr_init2(sum->finite, SUM_BITS);
+    mpfr_init2(sum->finite, bits);
     mpfr_set_zero(sum->finite, 1);
+}
+
+void exact_init(exact *sum)
+{
+    init_with(sum, SUM_BITS);
+}
+
+void exact_init_weighted(exact *sum)
+{
+    init_with(sum, WEIGHTED_SUM_BITS);
 }
 
 void exact_clear(exact *sum)
@@ -56,6 +92,11 @@ void exact_add(exact *sum, double x, double y)
 {
     MPFR_DECL_INIT(term, PRODUCT_BITS);
     exact_product(term, x, y);
+    exact_add_term(sum, term);
+}
+
+void exact_add_term(exact *sum, mpfr_srcptr term)
+{
     if (mpfr_nan_p(term))
         sum->nans++;
     else if (mpfr_inf_p(term) && mpfr_signbit(term))
@@ -66,8 +107,7 @@ void exact_add(exact *sum, double x, double y)
         must_be_exact(mpfr_add(sum->finite, sum->finite, term, MPFR_RNDN));
 }
 
-/* NaN or an infinity if the sum is one, and otherwise zero. */
-static double non_finite(const exact *sum)
+double non_finite(const exact *sum)
 {
     if (sum->nans || (sum->plus_infinities && sum->minus_infinities))
         return NAN;

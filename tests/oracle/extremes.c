@@ -5,7 +5,7 @@
 
 static bool compares_lengths(const test_case *c)
 {
-    return is_complex(c->type) || case_takes_vectors(c);
+    return case_is_complex(c) || case_takes_vectors(c);
 }
 
 static bool takes_root(const test_case *c)

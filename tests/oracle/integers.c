@@ -35,7 +35,6 @@ static uint64_t identity(const test_case *c)
 {
     switch (c->op) {
     case WF_PROD:
-    case WF_ALL:
         return 1;
     case WF_MIN:
     case WF_ARGMIN:
@@ -67,12 +66,6 @@ static uint64_t combine(const test_case *c, uint64_t state, uint64_t x)
         return state | x;
     case WF_BIT_XOR:
         return state ^ x;
-    case WF_ANY:
-        return state || x;
-    case WF_ALL:
-        return state && x;
-    case WF_COUNT_NONZERO:
-        return state + (x != 0);
     default:
         return state + x;
     }

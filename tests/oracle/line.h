@@ -3,6 +3,7 @@
 #define TESTS_LINE_H
 
 #include "tests/harness/trial.h"
+#include "tests/oracle/exact.h"
 
 typedef struct line {
     const trial *t;
@@ -17,7 +18,14 @@ typedef struct line {
 /* Whether the position belongs to the line, and passes WF_SKIP_NAN. */
 bool line_keeps(const line *l, size_t i);
 
+/* Component j of a floating-point operand. A real one's imaginary part is zero. */
 double line_read(const line *l, role which, size_t i, size_t j);
+
+/* Multiplies `term` by component j of an operand of any type, exactly. */
+void line_multiply(const line *l, role which, size_t i, size_t j, mpfr_ptr term);
+
+/* The position's weight, which is 1 if there are none, in TERM_BITS. */
+void line_weight(const line *l, size_t i, mpfr_ptr weight);
 
 /* Component j of x, or of x - y under the maps that take a difference. */
 double line_operand(const line *l, size_t i, size_t j);
@@ -33,10 +41,11 @@ unsigned char *line_prefix(const line *l, size_t i);
 void line_store(const line *l, unsigned char *to, double value);
 
 void solve_sum(const line *l);
-void solve_variance(const line *l);
+void solve_moments(const line *l);
 void solve_product(const line *l);
 void solve_extreme(const line *l);
 void solve_extreme_scan(const line *l);
+void solve_count(const line *l);
 void solve_integers(const line *l);
 
 #endif

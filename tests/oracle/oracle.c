@@ -5,20 +5,47 @@
 
 double line_read(const line *l, role which, size_t i, size_t j)
 {
-    return load_real(component(l->t, which, l->index, i, j), l->c->type);
+    const wf_type type = l->t->operand[which].type;
+    if (j && case_is_complex(l->c) && !is_complex(type))
+        return 0;
+    return load_real(component(l->t, which, l->index, i, j), type);
+}
+
+void line_multiply(const line *l, role which, size_t i, size_t j, mpfr_ptr term)
+{
+    const wf_type type = l->t->operand[which].type;
+    const unsigned char *from = component(l->t, which, l->index, i, j);
+    if (!is_integer(type))
+        must_be_exact(mpfr_mul_d(term, term, load_real(from, type), MPFR_RNDN));
+    else if (is_signed(type))
+        must_be_exact(mpfr_mul_si(term, term, (int64_t)load_integer(from, type), MPFR_RNDN));
+    else
+        must_be_exact(mpfr_mul_ui(term, term, load_integer(from, type), MPFR_RNDN));
+}
+
+void line_weight(const line *l, size_t i, mpfr_ptr weight)
+{
+    mpfr_set_ui(weight, 1, MPFR_RNDN);
+    if (l->c->weight_type)
+        line_multiply(l, ROLE_WEIGHTS, i, 0, weight);
+}
+
+static bool holds_nan(const line *l, role which, size_t i, size_t components)
+{
+    const operand *o = &l->t->operand[which];
+    for (size_t j = 0; j < components && o->before && !is_integer(o->type); j++)
+        if (isnan(line_read(l, which, i, j)))
+            return true;
+    return false;
 }
 
 bool line_keeps(const line *l, size_t i)
 {
     if (!belongs(l->t, l->index, i))
         return false;
-    if (!(l->c->flags & WF_SKIP_NAN) || is_integer(l->c->type))
-        return true;
-    for (size_t j = 0; j < l->components; j++)
-        if (isnan(line_read(l, ROLE_X, i, j)) ||
-            (case_takes_y(l->c) && isnan(line_read(l, ROLE_Y, i, j))))
-            return false;
-    return true;
+    return !(l->c->flags & WF_SKIP_NAN) ||
+           !(holds_nan(l, ROLE_X, i, l->components) || holds_nan(l, ROLE_Y, i, l->components) ||
+             holds_nan(l, ROLE_WEIGHTS, i, 1));
 }
 
 double line_operand(const line *l, size_t i, size_t j)
@@ -27,7 +54,7 @@ double line_operand(const line *l, size_t i, size_t j)
     if (!map_is_difference(l->c->map))
         return x;
     const double y = line_read(l, ROLE_Y, i, j);
-    return real_type(l->c->type) == WF_F32 ? (float)x - (float)y : x - y;
+    return case_compute_type(l->c) == WF_F32 ? (float)x - (float)y : x - y;
 }
 
 double line_plain_value(const line *l, size_t i)
@@ -50,7 +77,7 @@ unsigned char *line_prefix(const line *l, size_t i)
 void line_store(const line *l, unsigned char *to, double value)
 {
     if (to && isnan(value))
-        store_integer(to, l->out, l->out == WF_F32 ? 0x7fc00000 : UINT64_C(0x7ff8000000000000));
+        store_integer(to, l->out, nan_bits(l->out));
     else if (to)
         store_real(to, l->out, value);
 }
@@ -58,10 +85,12 @@ void line_store(const line *l, unsigned char *to, double value)
 static void solve_line(const line *l)
 {
     const wf_op op = l->c->op;
-    if (is_integer(l->c->type))
+    if (op == WF_COUNT || op == WF_COUNT_NONZERO || op == WF_ANY || op == WF_ALL)
+        solve_count(l);
+    else if (is_integer(l->c->type) && !case_gives_floats(l->c))
         solve_integers(l);
-    else if (op == WF_VAR || op == WF_STD)
-        solve_variance(l);
+    else if (op_sums(op) == 2)
+        solve_moments(l);
     else if (op == WF_PROD)
         solve_product(l);
     else if (op_sums(op) == 1)

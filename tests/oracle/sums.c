@@ -1,4 +1,4 @@
-/* Everything that is a floating-point sum underneath: sums, dots, norms, moments and sum scans. */
+/* Everything that is a floating-point sum underneath: sums, dots, norms, means and sum scans. */
 #include "tests/oracle/exact.h"
 #include "tests/oracle/line.h"
 #include "tests/oracle/oracle.h"
@@ -11,12 +11,37 @@ static bool adds_squares(const test_case *c)
            c->map == WF_MAP_SQUARED_DISTANCE;
 }
 
+/* Adds x * y, times the position's weight if it has one. */
+static void add_product(const line *l, size_t i, exact *sum, double x, double y)
+{
+    MPFR_DECL_INIT(term, TERM_BITS);
+    if (!l->c->weight_type) {
+        exact_add(sum, x, y);
+        return;
+    }
+    exact_product(term, x, y);
+    line_multiply(l, ROLE_WEIGHTS, i, 0, term);
+    exact_add_term(sum, term);
+}
+
+static void add_integer(const line *l, size_t i, exact *sum)
+{
+    MPFR_DECL_INIT(term, TERM_BITS);
+    line_weight(l, i, term);
+    line_multiply(l, ROLE_X, i, 0, term);
+    exact_add_term(sum, term);
+}
+
+/* A real operand has no imaginary part, so not even a zero meets the other's infinities. */
 static void add_complex_product(const line *l, size_t i, size_t part, exact *sum)
 {
+    const bool complex_x = is_complex(l->c->type), complex_y = is_complex(case_y_type(l->c));
     const double real = line_read(l, ROLE_X, i, 0);
     const double imaginary = line_read(l, ROLE_X, i, 1) * (l->c->op == WF_DOTC ? -1 : 1);
-    exact_add(sum, real, line_read(l, ROLE_Y, i, part));
-    exact_add(sum, part ? imaginary : -imaginary, line_read(l, ROLE_Y, i, 1 - part));
+    if (complex_y || part == 0)
+        add_product(l, i, sum, real, line_read(l, ROLE_Y, i, part));
+    if (complex_x && (complex_y || part == 1))
+        add_product(l, i, sum, part ? imaginary : -imaginary, line_read(l, ROLE_Y, i, 1 - part));
 }
 
 /* Adds what position i gives to the real (0) or imaginary (1) part. */
@@ -27,17 +52,19 @@ static void add_position(const line *l, size_t i, size_t part, exact *sum)
     if (!line_keeps(l, i))
         return;
     sum->count++;
-    if (adds_squares(c)) {
+    if (is_integer(c->type)) {
+        add_integer(l, i, sum);
+    } else if (adds_squares(c)) {
         for (size_t j = 0; j < l->components; j++)
-            exact_add(sum, line_operand(l, i, j), line_operand(l, i, j));
-    } else if (is_complex(c->type) && product) {
+            add_product(l, i, sum, line_operand(l, i, j), line_operand(l, i, j));
+    } else if (case_is_complex(c) && product) {
         add_complex_product(l, i, part, sum);
     } else if (is_complex(c->type)) {
-        exact_add(sum, line_read(l, ROLE_X, i, part), 1);
+        add_product(l, i, sum, line_read(l, ROLE_X, i, part), 1);
     } else {
         const double x = product ? line_read(l, ROLE_X, i, 0) : line_plain_value(l, i);
         const double y = product ? line_read(l, ROLE_Y, i, 0) : 1;
-        exact_add(sum, c->op == WF_ASUM ? fabs(x) : x, c->op == WF_ASUM ? fabs(y) : y);
+        add_product(l, i, sum, c->op == WF_ASUM ? fabs(x) : x, c->op == WF_ASUM ? fabs(y) : y);
     }
 }
 
@@ -63,15 +90,16 @@ static void round_part(const line *l, size_t part)
     exact sum;
     exact_init(&sum);
     if (c->carry)
-        exact_from_accumulator(&sum, (void *)element_before(l->t, ROLE_ACCUMULATORS, l->index, 0));
+        exact_from_accumulator(
+            &sum, (wf_accumulator *)element_before(l->t, ROLE_ACCUMULATORS, l->index, 0) + part);
     if (l->initial)
         exact_add(&sum, load_real(l->initial + offset, l->out), 1);
     for (size_t i = l->span.begin; i < l->span.end; i++) {
         if (scan && c->exclusive)
-            line_store(l, line_prefix(l, i), exact_sum(&sum, l->out));
+            line_store(l, line_prefix(l, i) + offset, exact_sum(&sum, l->out));
         add_position(l, i, part, &sum);
         if (scan && !c->exclusive)
-            line_store(l, line_prefix(l, i), exact_sum(&sum, l->out));
+            line_store(l, line_prefix(l, i) + offset, exact_sum(&sum, l->out));
     }
     if (line_result(l))
         line_store(l, line_result(l) + offset,
@@ -81,33 +109,41 @@ static void round_part(const line *l, size_t part)
     exact_clear(&sum);
 }
 
+static void round_weighted_mean(const line *l, size_t part)
+{
+    MPFR_DECL_INIT(weight, TERM_BITS);
+    exact sum, total;
+    double mean;
+    exact_init_weighted(&sum);
+    exact_init(&total);
+    for (size_t i = l->span.begin; i < l->span.end; i++) {
+        add_position(l, i, part, &sum);
+        if (line_keeps(l, i)) {
+            line_weight(l, i, weight);
+            exact_add_term(&total, weight);
+        }
+    }
+    if (non_finite(&total) != 0 || mpfr_zero_p(total.finite))
+        mean = NAN;
+    else if (non_finite(&sum) != 0)
+        mean = non_finite(&sum) * mpfr_sgn(total.finite);
+    else
+        mean = round_quotient(sum.finite, total.finite, false, l->out);
+    line_store(l, line_result(l) + part * type_size(l->out), mean);
+    exact_clear(&sum);
+    exact_clear(&total);
+}
+
 void solve_sum(const line *l)
 {
     for (size_t part = 0; part < result_parts(l->t); part++) {
-        if (l->c->call != CALL_ACCUMULATE)
+        if (l->c->weight_type)
+            round_weighted_mean(l, part);
+        else if (l->c->call != CALL_ACCUMULATE)
             round_part(l, part);
         if (l->t->operand[ROLE_ACCUMULATORS].before)
             update_accumulator(l, part);
     }
-}
-
-void solve_variance(const line *l)
-{
-    exact sum, squares;
-    exact_init(&sum);
-    exact_init(&squares);
-    for (size_t i = l->span.begin; i < l->span.end; i++) {
-        if (line_keeps(l, i)) {
-            const double value = line_plain_value(l, i);
-            exact_add(&sum, value, 1);
-            exact_add(&squares, value, value);
-            sum.count++;
-        }
-    }
-    line_store(l, line_result(l),
-               exact_variance(&sum, &squares, l->c->ddof, l->c->op == WF_STD, l->out));
-    exact_clear(&sum);
-    exact_clear(&squares);
 }
 
 void oracle_accumulator(const double *x, const double *y, size_t n, wf_accumulator *acc)

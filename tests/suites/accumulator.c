@@ -13,7 +13,7 @@ START_TEST(views_of_every_form)
     for (test_case op = {.call = CALL_ACCUMULATE}; next_operation(&op);) {
         for (size_t k = 0; k < by_tier(1, FORMS); k++) {
             const form f = (form)by_tier(below(&r, FORMS), k);
-            const test_case c = draw_rest(op, &r, f, draw_length(&r, by_tier(500, 3000)));
+            const test_case c = draw_variant(op, &r, f, draw_length(&r, by_tier(500, 3000)));
             check_case(&c);
         }
     }

@@ -104,9 +104,9 @@ START_TEST(every_combination_that_is_not_offered)
     }
     wf_reduce_desc d;
     BAD_REDUCE(UNSUPPORTED, "xor.*f64|f64.*xor", d.op = WF_BIT_XOR);
-    BAD_REDUCE(UNSUPPORTED, "mean.*i32|i32.*mean", d.op = WF_MEAN, d.x.type = WF_I32);
+    BAD_REDUCE(UNSUPPORTED, "nrm2.*i32|i32.*nrm2", d.op = WF_NRM2, d.x.type = WF_I32);
     BAD_REDUCE(UNSUPPORTED, "length", d.map = WF_MAP_LENGTH);
-    BAD_REDUCE(UNSUPPORTED, "f32", d.out.type = WF_F32);
+    BAD_REDUCE(UNSUPPORTED, "f16", d.out.type = WF_F16);
 }
 END_TEST
 
@@ -162,7 +162,7 @@ START_TEST(bad_shapes)
     BAD_REDUCE(ARGUMENT, "overflow", d.x.shape = vast);
     BAD_REDUCE(ARGUMENT, "overflow", d.x.strides = ((ptrdiff_t[]){PTRDIFF_MAX - 7, 8}));
     BAD_REDUCE(ARGUMENT, "shape|extent", d.op = WF_DOT, d.y = other);
-    BAD_REDUCE(ARGUMENT, "type", d.op = WF_DOT, d.y = d.x, d.y.type = WF_F32);
+    BAD_REDUCE(ARGUMENT, "type", d.op = WF_DOT, d.y = d.x, d.y.type = WF_I64);
     BAD_REDUCE(ARGUMENT, "mask", d.mask = other, d.mask.type = WF_U8);
     BAD_REDUCE(ARGUMENT, "shape|extent", d.out.rank = 1, d.out.shape = transposed);
     BAD_REDUCE(ARGUMENT, "rank|dimensions|shape", d.out.rank = 2, d.out.shape = shape);
@@ -207,7 +207,7 @@ START_TEST(bad_scans)
     BAD_SCAN(ARGUMENT, "shape|extent|rank", d.out.rank = 1, d.out.shape = &length);
     BAD_SCAN(ARGUMENT, "total", d.total.data = &output[N], d.total.rank = 1,
              d.total.shape = &length);
-    BAD_SCAN(UNSUPPORTED, "type|f32", d.out.type = WF_F32);
+    BAD_SCAN(UNSUPPORTED, "type|i32", d.out.type = WF_I32);
     BAD_SCAN(UNSUPPORTED, "carry", d.op = WF_MAX, d.carry = accumulators);
     BAD_SCAN(UNSUPPORTED, "carry", d.x.type = WF_I64, d.carry = accumulators);
 }

@@ -99,7 +99,7 @@ START_TEST(every_operation)
         for (test_case operation = {.call = call}; next_operation(&operation);)
             for (size_t k = 0; k < (on_cuda() ? 1 : by_tier(1, 4)); k++) {
                 const form f = (form)below(&r, FORM_SHORT_SEGMENTS);
-                test_case c = draw_rest(operation, &r, f, draw_length(&r, by_tier(300, 3000)));
+                test_case c = draw_variant(operation, &r, f, draw_length(&r, by_tier(300, 3000)));
                 draw_keys(&c, &r);
                 if (c.keys && (!on_cuda() || one_in(&r, by_tier(8, 2))))
                     check_case(&c);
@@ -308,7 +308,6 @@ START_TEST(bad_descriptions)
     REFUSED(ARGUMENT, "overlap", p.desc.keys.data = p.desc.out.data);
     REFUSED(UNSUPPORTED, "keys.*f32.*integers", p.desc.keys.type = WF_F32);
     REFUSED(UNSUPPORTED, "product.*order", p.desc.op = WF_PROD);
-    REFUSED(UNSUPPORTED, "i16.*only keys", p.desc.x.type = WF_I16);
     REFUSED(UNSUPPORTED, "keys or segments", p.desc.segments = (wf_segments){offsets, .count = 1});
 }
 END_TEST

@@ -8,7 +8,8 @@ START_TEST(every_operation)
     rng r = {1};
     for (test_case op = {0}; next_operation(&op);) {
         for (size_t k = 0; k < by_tier(1, 12); k++) {
-            const test_case c = draw_rest(op, &r, FORM_FLAT, draw_length(&r, by_tier(300, 5000)));
+            const test_case c =
+                draw_variant(op, &r, FORM_FLAT, draw_length(&r, by_tier(300, 5000)));
             check_case(&c);
         }
     }

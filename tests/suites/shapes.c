@@ -10,7 +10,7 @@ static void check_form(form f)
         if (current_tier == TIER_QUICK && index++ % FORMS != f)
             continue; /* the forms share the operations out */
         for (size_t k = 0; k < by_tier(1, op.map ? 1 : 4); k++) {
-            const test_case c = draw_rest(op, &r, f, draw_length(&r, by_tier(1000, 4000)));
+            const test_case c = draw_variant(op, &r, f, draw_length(&r, by_tier(1000, 4000)));
             check_case(&c);
         }
     }

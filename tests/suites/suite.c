@@ -62,16 +62,21 @@ void check_case(const test_case *c)
     check_and_destroy(trial_create(c));
 }
 
+static size_t bytes_of(const test_case *c, wf_type type)
+{
+    return case_elements(c) * case_components_of(c, type) * type_size(real_type(type));
+}
+
 void check_literal(test_case c, const void *x, const void *y, const void *expected)
 {
     trial *t = trial_lay_out(&c);
-    const size_t bytes = case_elements(&c) * case_components(&c) * type_size(real_type(c.type));
     const operand *out = &t->operand[c.call == CALL_SCAN ? prefix_role(t) : ROLE_RESULTS];
     const size_t outputs = c.call == CALL_SCAN ? case_elements(&c) : t->lines;
     if (x)
-        memcpy(t->operand[ROLE_X].before + t->operand[ROLE_X].origin, x, bytes);
+        memcpy(t->operand[ROLE_X].before + t->operand[ROLE_X].origin, x, bytes_of(&c, c.type));
     if (y)
-        memcpy(t->operand[ROLE_Y].before + t->operand[ROLE_Y].origin, y, bytes);
+        memcpy(t->operand[ROLE_Y].before + t->operand[ROLE_Y].origin, y,
+               bytes_of(&c, case_y_type(&c)));
     oracle_solve(t);
     if (memcmp(out->after + out->origin, expected, outputs * type_size(out->type)) != 0) {
         case_format(&c, message);
