@@ -131,7 +131,10 @@ WF_INLINE int64_t wf_place_of_digits(const wf_problem *p, const wf_cell *cell, i
         d->digit[0] = !k && wf_counters_of(p);
         return place + d->first - WF_ACC_NANS;
     }
-    place += wf_counters_of(p) + (k ? wf_window_words(p, cell->exact.window) : 0);
+    place += wf_counters_of(p);
+    WF_ROLLED
+    for (int before = 0; before < k; before++)
+        place += wf_window_words(p, cell[before].exact.window);
     return place + d->first - wf_window_start(cell[k].exact.window);
 }
 
