@@ -32,8 +32,9 @@ static test_case draw_any(rng *r)
     const form f = one_in(r, 4) ? FORM_FLAT : (form)below(r, FORMS);
     const size_t n =
         one_in(r, 1000) ? 30000 + below(r, 170000) : draw_length(r, one_in(r, 16) ? 16000 : 1023);
-    test_case c = draw_case(r, call, f, n);
-    if (one_in(r, 4))
+    const bool batch = call == CALL_REDUCE && one_in(r, 8);
+    test_case c = batch ? draw_summaries(r, f, n) : draw_case(r, call, f, n);
+    if (one_in(r, batch ? 16 : 4))
         draw_keys(&c, r);
     return c;
 }

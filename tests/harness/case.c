@@ -143,6 +143,11 @@ bool case_takes_keys(const test_case *c)
     return c->call != CALL_SCAN && !c->cut && (c->op != WF_PROD || is_integer(c->type));
 }
 
+bool case_leads_batches(const test_case *c)
+{
+    return c->call == CALL_REDUCE && c->components <= 1;
+}
+
 bool case_takes_vectors(const test_case *c)
 {
     return !case_is_complex(c) && (BIT(c->map) & VECTOR_MAPS);

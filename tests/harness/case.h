@@ -8,6 +8,7 @@
 enum { OPS = WF_COUNT + 1, MAPS = WF_MAP_DISTANCE + 1, LAST_TYPE = WF_BF16 };
 
 enum { MISALIGNMENTS = 16 }; /* floats in 64 bytes */
+enum { MOST_IN_BATCH = 12 };
 
 typedef enum call { CALL_REDUCE, CALL_SCAN, CALL_ACCUMULATE, CALLS } call;
 
@@ -114,11 +115,16 @@ typedef struct test_case {
 
     int exclusive, in_place, total, carry;
 
+    int batch; /* entries that follow this one over the same inputs, with operations from the seed
+                */
+
     pattern pattern;
     uint64_t seed;
 } test_case;
 
 enum { CASE_TEXT = 768 };
+
+const char *op_name(wf_op op);
 
 /* Writes the case as words that case_parse reads back. Fields that are zero are left out. */
 void case_format(const test_case *c, char text[CASE_TEXT]);
@@ -133,6 +139,7 @@ bool case_takes_weights(const test_case *c);
 bool case_takes_ddof(const test_case *c);
 bool case_takes_initial(const test_case *c);
 bool case_takes_keys(const test_case *c);
+bool case_leads_batches(const test_case *c);
 bool case_takes_vectors(const test_case *c);
 bool case_adds_squares(const test_case *c);
 bool case_can_widen(const test_case *c);

@@ -76,8 +76,14 @@ static const struct field {
     NUMBER(in_place),
     NUMBER(total),
     NUMBER(carry),
+    NUMBER(batch),
     NAMED(pattern, patterns),
 };
+
+const char *op_name(wf_op op)
+{
+    return ops[op];
+}
 
 void case_format(const test_case *c, char text[CASE_TEXT])
 {
@@ -136,6 +142,8 @@ static bool is_consistent(const test_case *c)
     if (c->keys &&
         !(case_takes_keys(c) && c->bins && is_integer(case_key_type(c)) &&
           (uint64_t)c->first_key + (uint64_t)c->bins - 1 <= greatest_integer(case_key_type(c))))
+        return false;
+    if (c->batch && (!case_leads_batches(c) || c->batch >= MOST_IN_BATCH))
         return false;
     if (!scan && (c->exclusive || c->in_place || c->total || c->carry))
         return false;

@@ -99,7 +99,7 @@ static void describe(run *r)
                              .carry = r->accumulators};
 }
 
-void run_begin(run *r, const trial *t, target *on)
+static void begin_entry(run *r, const trial *t, target *on, const run *first)
 {
     rng places = {t->c.seed};
     *r = (run){.trial = t, .target = on};
@@ -110,7 +110,26 @@ void run_begin(run *r, const trial *t, target *on)
             p = one_in(&places, 2) ? PLACE_HOST : PLACE_DEVICE;
         const size_t dropped = p == PLACE_AFTER_GUARD ? o->lowest : 0;
         if (o->before)
-            r->block[which] = block_create(on, p, o->before + dropped, o->size - dropped);
+            r->block[which] = is_borrowed(t, (role)which)
+                                  ? first->block[which]
+                                  : block_create(on, p, o->before + dropped, o->size - dropped);
     }
     describe(r);
+}
+
+void run_begin(run *r, const trial *t, target *on)
+{
+    begin_entry(r, t, on, r);
+    for (run *last = r; last->trial->next; last = last->next) {
+        last->next = allocate(1, sizeof *last->next);
+        begin_entry(last->next, last->trial->next, on, r);
+    }
+}
+
+size_t run_entries(const run *r, wf_reduce_desc descs[static MOST_IN_BATCH])
+{
+    size_t count = 0;
+    for (; r; r = r->next)
+        descs[count++] = r->reduce;
+    return count;
 }

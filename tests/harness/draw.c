@@ -41,6 +41,14 @@ wf_op draw_adding_op(rng *r)
     return op;
 }
 
+/* Mostly one of those that a batch takes from a single read. */
+static wf_op draw_summary_op(rng *r)
+{
+    static const wf_op ops[] = {WF_MIN, WF_MAX, WF_MEAN, WF_STD,  WF_MIN,   WF_MAX,    WF_MEAN,
+                                WF_VAR, WF_SUM, WF_NRM2, WF_ASUM, WF_SUMSQ, WF_MAXABS, WF_COUNT};
+    return one_in(r, 12) ? (wf_op)below(r, OPS) : PICK(r, ops);
+}
+
 void draw_operation(test_case *c, rng *r)
 {
     static const wf_type float_types[] = {WF_F32, WF_F64, WF_F32, WF_F64, WF_F16, WF_BF16};
@@ -265,6 +273,33 @@ void draw_keys(test_case *c, rng *r)
     c->bins = 1 + (int)draw_length(r, most);
 }
 
+static bool may_follow(const test_case *c, const test_case *first)
+{
+    return case_is_supported(c) && (!c->keys || case_takes_keys(c)) &&
+           (!case_takes_y(c) || case_takes_y(first));
+}
+
+test_case draw_follower(const test_case *first, rng *r)
+{
+    test_case c = *first;
+    do {
+        c.op = draw_summary_op(r);
+        c.map = one_in(r, 16) ? WF_MAP_ABS : one_in(r, 4) ? first->map : WF_MAP_NONE;
+        c.y_type = WF_TYPE_DEFAULT;
+        c.y_type = case_takes_y(&c) ? first->y_type : WF_TYPE_DEFAULT;
+        c.weight_type = case_takes_weights(&c) ? first->weight_type : WF_TYPE_DEFAULT;
+    } while (!may_follow(&c, first));
+    draw_out_type(&c, r);
+    c.flags = (first->flags & WF_SKIP_NAN) ^ (one_in(r, 24) ? WF_SKIP_NAN : 0);
+    c.mask_type = one_in(r, 24) ? WF_TYPE_DEFAULT : first->mask_type;
+    c.ddof = case_takes_ddof(&c) ? between(r, 0, 2) : 0;
+    c.start = case_takes_initial(&c) && one_in(r, 16) ? START_OWN_OUTPUT : START_NONE;
+    c.out_layout = one_in(r, 4) ? (layout)below(r, LAYOUT_BROADCAST) : first->out_layout;
+    c.batch = 0;
+    c.seed = random_bits(r) >> 32;
+    return c;
+}
+
 test_case draw_rest(test_case operation, rng *r, form f, size_t n)
 {
     draw_data(&operation, r);
@@ -284,4 +319,17 @@ test_case draw_case(rng *r, call call, form f, size_t n)
     test_case c = {.call = call};
     draw_operation(&c, r);
     return draw_rest(c, r, f, n);
+}
+
+test_case draw_summaries(rng *r, form f, size_t n)
+{
+    static const wf_type types[] = {WF_F32, WF_F64, WF_F32, WF_F64, WF_F64, WF_F16, WF_BF16};
+    test_case c = {.batch = between(r, 1, one_in(r, 4) ? MOST_IN_BATCH - 1 : 4)};
+    do {
+        c.op = draw_summary_op(r);
+        c.type = one_in(r, 8) ? (wf_type)between(r, 1, LAST_TYPE) : PICK(r, types);
+    } while (!case_is_supported(&c));
+    c = one_in(r, 8) ? draw_variant(c, r, f, n) : draw_rest(c, r, f, n);
+    c.start = one_in(r, 4) ? c.start : START_NONE;
+    return c;
 }

@@ -50,6 +50,10 @@ void draw_shape(test_case *c, rng *r, form f, size_t n);
 /* Gives the case keys, if it can take any. Comes after the shape. */
 void draw_keys(test_case *c, rng *r);
 
+/* A later entry of a case's batch. Most could share a read with the first, and some only nearly
+ * could. */
+test_case draw_follower(const test_case *first, rng *r);
+
 /* A length up to `most`, with every magnitude as likely, and often next to a power of two. */
 size_t draw_length(rng *r, size_t most);
 
@@ -61,5 +65,8 @@ test_case draw_variant(test_case operation, rng *r, form f, size_t n);
 
 /* Every step. */
 test_case draw_case(rng *r, call call, form f, size_t n);
+
+/* A batch of reductions over one view. */
+test_case draw_summaries(rng *r, form f, size_t n);
 
 #endif

@@ -168,12 +168,13 @@ void trial_fill(trial *t)
     const scratch s = {allocate(t->positions, sizeof *s.kept), allocate(t->positions, sizeof *s.x),
                        allocate(t->positions, sizeof *s.y),
                        allocate(t->positions, sizeof *s.unused)};
-    if (t->c.keys)
+    if (t->c.keys && !t->first)
         fill_keys(t, &r);
-    if (t->c.mask_type)
+    if (t->c.mask_type && !t->first)
         fill_mask(t, &r);
     for (size_t line = 0; line < t->lines; line++) {
-        fill_line(t, line, &r, &s);
+        if (!t->first)
+            fill_line(t, line, &r, &s);
         if (t->c.start == START_OWN_OUTPUT)
             fill_initial(t, element_before(t, ROLE_RESULTS, line, 0), s.x[0], &r);
         if (t->operand[ROLE_ACCUMULATORS].before)

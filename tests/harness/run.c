@@ -16,9 +16,16 @@ static __attribute__((format(printf, 2, 3))) const char *failure(const run *r, c
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
-    case_format(&r->trial->c, text);
-    snprintf(message, sizeof message, "on %s: %s; warpfold-differential --case '%s'",
-             r->target->name, what, text);
+    const trial *first = r->trial->first ? r->trial->first : r->trial;
+    char entry[64] = "";
+    int number = 0;
+    for (const trial *t = first; t != r->trial; t = t->next)
+        number++;
+    if (number)
+        snprintf(entry, sizeof entry, ", entry %d (%s)", number, op_name(r->trial->c.op));
+    case_format(&first->c, text);
+    snprintf(message, sizeof message, "on %s%s: %s; warpfold-differential --case '%s'",
+             r->target->name, entry, what, text);
     return message;
 }
 
@@ -26,8 +33,10 @@ wf_status run_call(const run *r)
 {
     wf_context *ctx = r->target->ctx;
     const call call = r->trial->c.call;
+    wf_reduce_desc descs[MOST_IN_BATCH];
     running = r;
-    const wf_status status = call == CALL_SCAN ? wf_scan(ctx, &r->scan)
+    const wf_status status = r->next ? wf_reduce_batch(ctx, descs, run_entries(r, descs))
+                             : call == CALL_SCAN ? wf_scan(ctx, &r->scan)
                              : call == CALL_REDUCE
                                  ? wf_reduce(ctx, &r->reduce)
                                  : wf_accumulate(ctx, &r->reduce, r->accumulators);
@@ -80,6 +89,20 @@ static const char *compare(run *r, role which)
                    load_integer(o->before + dropped + at, real));
 }
 
+/* Those on the device, or the others, unless there is a problem already. */
+static const char *check_blocks(run *r, bool device, const char *problem)
+{
+    for (int which = 0; which < ROLES; which++) {
+        if (!r->block[which].data || on_device(r->block[which].place) != device ||
+            is_borrowed(r->trial, (role)which))
+            continue;
+        if (!problem)
+            problem = compare(r, (role)which);
+        block_destroy(r->target, &r->block[which]);
+    }
+    return problem;
+}
+
 const char *run_end(run *r, wf_status status)
 {
     const char *problem = NULL;
@@ -89,21 +112,24 @@ const char *run_end(run *r, wf_status status)
             status = wf_wait(r->target->ctx);
         if (status != WF_OK && !problem)
             problem = failure(r, "status %d, %s", (int)status, wf_last_error());
-        for (int which = 0; which < ROLES; which++) {
-            if (!r->block[which].data || on_device(r->block[which].place) != device)
-                continue;
-            if (!problem)
-                problem = compare(r, (role)which);
-            block_destroy(r->target, &r->block[which]);
-        }
+        for (run *entry = r; entry; entry = entry->next)
+            problem = check_blocks(entry, device, problem);
     }
+    run_abandon(r);
     return problem;
 }
 
 void run_abandon(run *r)
 {
-    for (int which = 0; which < ROLES; which++)
-        block_destroy(r->target, &r->block[which]);
+    for (run *entry = r, *next; entry; entry = next) {
+        next = entry->next;
+        for (int which = 0; which < ROLES; which++)
+            if (!is_borrowed(entry->trial, (role)which))
+                block_destroy(r->target, &entry->block[which]);
+        if (entry != r)
+            free(entry);
+    }
+    r->next = NULL;
 }
 
 const char *run_trial(const trial *t, target *on)

@@ -14,10 +14,14 @@ typedef struct run {
     wf_reduce_desc reduce;
     wf_scan_desc scan;
     wf_accumulator *accumulators;
+    struct run *next; /* the batch's next entry */
 } run;
 
 /* Puts the operands in their places and describes the call. */
 void run_begin(run *r, const trial *t, target *on);
+
+/* Lists the descriptions of the run's batch, and returns how many there are. */
+size_t run_entries(const run *r, wf_reduce_desc descs[static MOST_IN_BATCH]);
 
 /* Makes the call. A test may make it in some other way instead. */
 wf_status run_call(const run *r);

@@ -1,5 +1,6 @@
 /* Turns a case's layouts and cuts into strides, offsets and buffers. */
 #include "tests/harness/trial.h"
+#include "tests/harness/draw.h"
 #include "tests/oracle/oracle.h"
 
 enum {
@@ -238,22 +239,50 @@ trial *trial_lay_out(const test_case *c)
     return t;
 }
 
+static trial *lay_out_follower(const trial *first, rng *r)
+{
+    trial *t = allocate(1, sizeof *t);
+    *t = *first;
+    t->c = draw_follower(&first->c, r);
+    t->first = first;
+    t->next = NULL;
+    const bool lacks[ROLES] = {[ROLE_Y] = !case_takes_y(&t->c),
+                               [ROLE_MASK] = !t->c.mask_type,
+                               [ROLE_WEIGHTS] = !t->c.weight_type,
+                               [ROLE_INITIAL] = true,
+                               [ROLE_RESULTS] = true};
+    for (int which = 0; which < ROLES; which++)
+        if (lacks[which])
+            t->operand[which] = (operand){0};
+    lay_out_outputs(t, r);
+    return t;
+}
+
 trial *trial_create(const test_case *c)
 {
-    trial *t = trial_lay_out(c);
-    trial_fill(t);
-    oracle_solve(t);
-    return t;
+    trial *first = trial_lay_out(c), *t = first;
+    rng r = {c->seed + 1};
+    for (int k = 0; t; k++, t = t->next) {
+        trial_fill(t);
+        oracle_solve(t);
+        t->next = k < c->batch ? lay_out_follower(first, &r) : NULL;
+    }
+    return first;
 }
 
 void trial_destroy(trial *t)
 {
-    for (operand *o = t->operand; o < t->operand + ROLES; o++) {
-        free(o->before);
-        free(o->after);
-        free(o->across);
-        free(o->along);
+    for (trial *next; t; t = next) {
+        next = t->next;
+        for (operand *o = t->operand + (t->first ? ROLE_PREFIXES : 0); o < t->operand + ROLES;
+             o++) {
+            free(o->before);
+            free(o->after);
+            free(o->across);
+            free(o->along);
+        }
+        if (!t->first)
+            free(t->offsets);
+        free(t);
     }
-    free(t->offsets);
-    free(t);
 }

@@ -41,6 +41,10 @@ typedef struct trial {
     size_t out_shape[WF_MAX_RANK];
     size_t segments, *offsets;
     size_t lines_per_step; /* lines from one segment or bin to the next */
+
+    /* In a batch: the entry after this one, and the first, which owns the inputs of the others. */
+    struct trial *next;
+    const struct trial *first;
 } trial;
 
 typedef struct span {
@@ -50,10 +54,10 @@ typedef struct span {
 /* Lays the operands out, with no data in them yet. */
 trial *trial_lay_out(const test_case *c);
 
-/* Fills the inputs with the case's pattern. */
+/* Fills the inputs with the case's pattern, unless they are another's, and the starting values. */
 void trial_fill(trial *t);
 
-/* Lays out, fills, and asks the oracle. */
+/* Lays out, fills, and asks the oracle, for each entry of the case's batch too. */
 trial *trial_create(const test_case *c);
 void trial_destroy(trial *t);
 
@@ -113,6 +117,11 @@ static inline bool belongs(const trial *t, size_t line, size_t position)
 static inline bool is_output(role which)
 {
     return which >= ROLE_PREFIXES;
+}
+
+static inline bool is_borrowed(const trial *t, role which)
+{
+    return t->first && !is_output(which);
 }
 
 static inline role prefix_role(const trial *t)

@@ -1,4 +1,4 @@
-/* Batches, and the dots in them that share a vector. */
+/* Batches, and the entries in them that share a read. */
 #include "tests/suites/suite.h"
 
 enum { MOST_ENTRIES = 70 };
@@ -24,6 +24,54 @@ START_TEST(mixed_entries)
             CHECK_RUN(run_end(&runs[e], status));
             trial_destroy(trials[e]);
         }
+    }
+}
+END_TEST
+
+START_TEST(summaries_of_one_view)
+{
+    rng r = {43};
+    for (size_t k = 0; k < by_tier(3, on_cuda() ? 30 : 60) * FORMS; k++) {
+        const form f = k % 3 ? (form)(k % FORMS) : FORM_FLAT;
+        test_case c = draw_summaries(&r, f, draw_length(&r, by_tier(600, 5000)));
+        if (one_in(&r, 16))
+            draw_keys(&c, &r);
+        check_case(&c);
+    }
+}
+END_TEST
+
+/* The first entry lies on a rounding boundary, so it alone may need the exact pass. */
+START_TEST(summaries_of_which_some_are_undecided)
+{
+    static const wf_op ops[] = {WF_MEAN, WF_STD, WF_SUM, WF_NRM2, WF_VAR, WF_ASUM};
+    static const form forms[] = {FORM_FLAT, FORM_SHORT_ROWS, FORM_LONG_ROWS, FORM_NARROW_COLUMNS,
+                                 FORM_WIDE_COLUMNS};
+    rng r = {44};
+    for (size_t k = 0; k < by_tier(2, 8 * COUNT(forms)) * COUNT(ops); k++) {
+        test_case c = {.op = ops[k % COUNT(ops)], .pattern = DATA_STEERED, .batch = 4, .seed = k};
+        c.type = one_in(&r, 3) ? WF_F32 : WF_F64;
+        c.mask_type = one_in(&r, 4) ? WF_U8 : WF_TYPE_DEFAULT;
+        c.flags = one_in(&r, 4) ? WF_SKIP_NAN : 0;
+        draw_shape(&c, &r, forms[k % COUNT(forms)], 30 + below(&r, by_tier(300, 3000)));
+        check_case(&c);
+    }
+}
+END_TEST
+
+START_TEST(summaries_for_many_threads)
+{
+    static const form forms[] = {FORM_FLAT, FORM_LONG_ROWS,    FORM_NARROW_COLUMNS,
+                                 FORM_FLAT, FORM_WIDE_COLUMNS, FORM_SHORT_ROWS};
+    rng r = {45};
+    for (size_t k = 0; k < by_tier(1, 2 * COUNT(forms)); k++) {
+        test_case c = {.op = k % 3 ? WF_MEAN : WF_STD, .batch = 3};
+        c.type = k % 4 == 1 ? WF_F32 : WF_F64;
+        draw_data(&c, &r);
+        c.mask_type = k / COUNT(forms) && k % 2 ? WF_U8 : WF_TYPE_DEFAULT;
+        c.flags = k / COUNT(forms) && k % 3 != 1 ? WF_SKIP_NAN : 0;
+        draw_shape(&c, &r, forms[k % COUNT(forms)], THREADED_LENGTH + k);
+        check_case(&c);
     }
 }
 END_TEST
@@ -138,6 +186,9 @@ END_TEST
 void batch_suite(void)
 {
     test_on(BOTH, mixed_entries);
+    test_on(BOTH, summaries_of_one_view);
+    test_on(BOTH, summaries_of_which_some_are_undecided);
+    test_on(BOTH, summaries_for_many_threads);
     test_on(BOTH, dots_against_one_vector);
     test_on(BOTH, statistics_and_chained_entries);
     test_on(BOTH, host_results_land_in_order);
