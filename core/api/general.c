@@ -47,9 +47,9 @@ wf_status wf_accumulate(wf_context *ctx, const wf_reduce_desc *desc, wf_accumula
     WF_TRY(wf_context_open(&ctx));
     wf_reduce_desc ours;
     WF_TRY(wf_sized_read(WF_SIZED_REDUCTION, &ours, desc, 0));
+    WF_TRY(wf_check_adding(&ours, "wf_accumulate", "an accumulator"));
     WF_TRY(
         wf_plan_unfinished(&job, &ours, ctx->flags, &(wf_unfinished){WF_KIND_PARTIALS, .at = acc}));
-    WF_TRY(wf_check_adding(&job, &ours, "wf_accumulate", "an accumulator"));
     WF_TRY(check_headroom(&job.problem, WF_OPERAND_OUT));
     return wf_queue_run(ctx, &job);
 }

@@ -92,9 +92,9 @@ wf_status wf_sums_add(wf_context *ctx, wf_sums *sums, const wf_reduce_desc *desc
     WF_TRY(wf_sized_read(WF_SIZED_REDUCTION, &ours, desc, 0));
     if (ours.segments.offsets)
         return WF_FAIL(WF_ERROR_UNSUPPORTED, "running sums take axes or keys, but not segments");
+    WF_TRY(wf_check_adding(&ours, "wf_sums_add", "running sums"));
     WF_TRY(wf_plan_unfinished(&job, &ours, ctx->flags,
                               &(wf_unfinished){WF_KIND_RUNNING, .at = sums->cells.part}));
-    WF_TRY(wf_check_adding(&job, &ours, "wf_sums_add", "running sums"));
     if (p->length == 1 && !p->bytes[WF_OPERAND_KEYS] && p->recipe.components == 1)
         p->scatter.step = WF_STEP_DEPOSIT;
     WF_TRY(run_on(ctx, sums, &job, WF_OPERAND_OUT, "outputs"));

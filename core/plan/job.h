@@ -52,8 +52,8 @@ wf_status wf_plan_read_out(wf_job *job, const wf_sums_cells *sums, wf_op op, con
 wf_status wf_plan_unfinished(wf_job *job, const wf_reduce_desc *desc, unsigned flags,
                              const wf_unfinished *to);
 
-/* Checks that a job only adds terms to sums. `call` and `sums` name them in messages. */
-wf_status wf_check_adding(const wf_job *job, const wf_reduce_desc *desc, const char *call,
-                          const char *sums);
+/* Checks that a description only adds terms to sums. `call` and `sums` name them in messages. It
+ * comes before planning, which would misjudge the size of other states. */
+wf_status wf_check_adding(const wf_reduce_desc *desc, const char *call, const char *sums);
 
 #endif

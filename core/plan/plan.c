@@ -181,14 +181,15 @@ wf_status wf_plan_reduction(wf_job *job, const wf_reduce_desc *desc, unsigned fl
     return wf_plan_unfinished(job, desc, flags, &(wf_unfinished){.kind = WF_KIND_REDUCTION});
 }
 
-wf_status wf_check_adding(const wf_job *job, const wf_reduce_desc *desc, const char *call,
-                          const char *sums)
+wf_status wf_check_adding(const wf_reduce_desc *desc, const char *call, const char *sums)
 {
-    if (job->problem.recipe.weighted)
+    wf_recipe r;
+    WF_TRY(wf_recipe_of_reduction(&r, desc, 0));
+    if (r.weighted)
         return WF_FAIL(WF_ERROR_UNSUPPORTED, "%s takes no weights; a weighted sum is a dot", call);
-    if (job->problem.recipe.state != WF_STATE_SUM)
-        return WF_FAIL(WF_ERROR_UNSUPPORTED, "%s cannot take %s of the type %s", sums, job->name,
-                       wf_type_name(wf_shape_giver(desc).type));
+    if (r.state != WF_STATE_SUM)
+        return WF_FAIL(WF_ERROR_UNSUPPORTED, "%s cannot take %s of the type %s", sums,
+                       wf_op_name(desc->op), wf_type_name(wf_shape_giver(desc).type));
     if (desc->out.data || desc->initial)
         return WF_FAIL(WF_ERROR_ARGUMENT, "%s takes no %s", call,
                        desc->initial ? "initial value" : "out view");
