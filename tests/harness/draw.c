@@ -103,6 +103,8 @@ void draw_data(test_case *c, rng *r)
         c->pattern = DATA_BALANCED;
     else if (op_sums(c->op) == 1 && one_in(r, 5))
         c->pattern = one_in(r, 2) ? DATA_TIE : DATA_NEAR_TIE;
+    else if (op_sums(c->op) == 2 && one_in(r, 5))
+        c->pattern = DATA_STEERED;
     if (c->weight_type)
         c->weighting = (weighting)below(r, WEIGHTINGS);
     c->misalign = one_in(r, 2) ? 0 : between(r, 1, MISALIGNMENTS - 1);

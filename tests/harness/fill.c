@@ -1,6 +1,6 @@
 /* Writes a case's keys, mask, data, weights and starting values into its operands. */
 #include "tests/harness/patterns.h"
-#include "tests/harness/trial.h"
+#include "tests/harness/steer.h"
 #include "tests/oracle/oracle.h"
 #include <math.h>
 
@@ -137,6 +137,11 @@ static void fill_line(trial *t, size_t line, rng *r, const scratch *s)
     }
     if (c->weight_type)
         fill_weights(t, line, s, n, r);
+    if (c->pattern == DATA_STEERED && is_steered_in_place(c) && n > 1) {
+        const size_t slots = n / 2 < STEERING_SLOTS ? n / 2 : STEERING_SLOTS;
+        const size_t first = one_in(r, 2) ? n - slots : below(r, n - slots);
+        steer_in_place(t, line, draw_aim(r), s->kept + first, slots);
+    }
 }
 
 static void fill_initial(const trial *t, unsigned char *to, double neighbour, rng *r)

@@ -303,7 +303,7 @@ static void steered(line *l)
     const bool silent = l->j && (case_takes_y(c) || case_adds_squares(c));
     for (size_t i = 0; silent && i < l->n; i++)
         l->x[i] = l->y[i] = 0;
-    if (silent || !op_sums(c->op))
+    if (silent || !op_sums(c->op) || is_steered_in_place(c))
         return;
     if (c->call == CALL_SCAN) {
         steer_prefixes(c, &l->r, 1 + below(&l->r, l->n / 2), l->n, l->x, l->y);
@@ -312,9 +312,6 @@ static void steered(line *l)
     const size_t last = l->n > 2 * STEERING_SLOTS ? l->n - STEERING_SLOTS : l->n / 2;
     const size_t first = one_in(&l->r, 2) ? last : below(&l->r, last);
     steer(c, draw_aim(&l->r), first, l->n, l->x, l->y);
-    const double sign = c->op == WF_COV ? any_sign(&l->r, 1) : 0;
-    for (size_t i = 0; c->op == WF_COV && i < l->n; i++) /* it was steered as a variance */
-        l->y[i] = sign * l->x[i];
 }
 
 void pattern_reals(const test_case *c, uint64_t style, size_t j, size_t n, double *x, double *y)

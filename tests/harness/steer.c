@@ -2,7 +2,7 @@
  * of their squares. The sum that the aim needs is found exactly, and the slots make up what is
  * missing, the greatest part first. */
 #include "tests/harness/steer.h"
-#include "tests/oracle/exact.h"
+#include "tests/oracle/oracle.h"
 #include <float.h>
 #include <math.h>
 
@@ -22,7 +22,7 @@ static steering open_steering(const test_case *c)
     steering s = {.c = c,
                   .type = real_type(c->type),
                   .out = real_type(case_out_type(c)),
-                  .products = case_takes_y(c) && !map_is_difference(c->map) && c->op != WF_COV,
+                  .products = case_takes_y(c) && !map_is_difference(c->map),
                   .squares = case_adds_squares(c),
                   .moments = op_sums(c->op) == 2};
     s.signs = !s.squares && c->op != WF_ASUM && (c->map == WF_MAP_NONE || s.products);
@@ -70,22 +70,29 @@ static double next_above(wf_type type, double x)
     return nearest(type, x + ldexp(1, last_place(format_of(type), nextafter(x, INFINITY))));
 }
 
-/* Sets `missing` to what the slots' terms must add up to. The boundary lies above the result so
- * far, so that terms of one sign can reach it. */
+/* The aim, or its square if the result is a root. The boundary lies above the result so far, so
+ * that terms of one sign can reach it. */
+static bool find_goal(const steering *s, aim a, double result, mpfr_ptr goal)
+{
+    const double next = isfinite(result) ? next_above(s->out, result) : result;
+    if (!isfinite(result) || !isfinite(next))
+        return false;
+    mpfr_set_si_2exp(goal, a.side, -a.depth, MPFR_RNDN);
+    mpfr_add_d(goal, goal, 0.5, MPFR_RNDN);
+    mpfr_mul_d(goal, goal, next - result, MPFR_RNDN);
+    mpfr_add_d(goal, goal, result, MPFR_RNDN);
+    if (s->c->op == WF_NRM2 || s->c->op == WF_STD)
+        mpfr_sqr(goal, goal, MPFR_RNDN);
+    return true;
+}
+
+/* Sets `missing` to what the slots' terms must add up to. */
 static bool find_missing(steering *s, aim a, mpfr_ptr missing)
 {
     MPFR_DECL_INIT(part, WIDE_BITS);
-    const double result = result_of(s);
-    const double next = isfinite(result) ? next_above(s->out, result) : result;
     const long n = (long)s->count;
-    if (!isfinite(result) || !isfinite(next))
+    if (!find_goal(s, a, result_of(s), missing))
         return false;
-    mpfr_set_si_2exp(missing, a.side, -a.depth, MPFR_RNDN);
-    mpfr_add_d(missing, missing, 0.5, MPFR_RNDN);
-    mpfr_mul_d(missing, missing, next - result, MPFR_RNDN);
-    mpfr_add_d(missing, missing, result, MPFR_RNDN);
-    if (s->c->op == WF_NRM2 || s->c->op == WF_STD)
-        mpfr_sqr(missing, missing, MPFR_RNDN);
     if (s->c->op == WF_MEAN)
         mpfr_mul_si(missing, missing, n, MPFR_RNDN);
     if (!s->moments) {
@@ -146,13 +153,14 @@ static void take_term(const steering *s, mpfr_ptr missing, double *x, double *y)
     mpfr_sub(missing, missing, term, MPFR_RNDN);
 }
 
-static void fill_slots(steering *s, aim a, size_t slots, double *x, double *y)
+static void share_out(const steering *s, mpfr_ptr missing, size_t slots, double *x, double *y)
 {
-    MPFR_DECL_INIT(missing, WIDE_BITS);
-    if (!find_missing(s, a, missing))
-        return;
     for (size_t i = 0; i + s->moments < slots; i += 1 + s->moments) {
-        if (s->moments) {
+        if (s->moments && s->products) {
+            take_term(s, missing, &x[i], &y[i]);
+            x[i + 1] = -x[i];
+            y[i + 1] = -y[i];
+        } else if (s->moments) {
             const double offset = take_square(s, missing);
             x[i] = s->centre + offset;
             x[i + 1] = s->centre - offset;
@@ -162,6 +170,13 @@ static void fill_slots(steering *s, aim a, size_t slots, double *x, double *y)
             take_term(s, missing, &x[i], &y[i]);
         }
     }
+}
+
+static void fill_slots(steering *s, aim a, size_t slots, double *x, double *y)
+{
+    MPFR_DECL_INIT(missing, WIDE_BITS);
+    if (find_missing(s, a, missing))
+        share_out(s, missing, slots, x, y);
 }
 
 static size_t clear_slots(const steering *s, size_t room, double *x, double *y)
@@ -192,6 +207,66 @@ void steer(const test_case *c, aim a, size_t first, size_t n, double *x, double 
     s.count = n;
     take(&s, n, x, y);
     fill_slots(&s, a, slots, x + first, y + first);
+    close_steering(&s);
+}
+
+bool is_steered_in_place(const test_case *c)
+{
+    return c->map == WF_MAP_NONE && !is_integer(c->type) && !is_integer(c->y_type) &&
+           (c->weight_type || c->op == WF_COV || (op_sums(c->op) == 2 && is_complex(c->type)));
+}
+
+/* Gives the slots one weight, a power of two near the first's own, and returns its exponent. */
+static int level_weights(const trial *t, size_t line, const size_t *slots, size_t count)
+{
+    const wf_type type = t->c.weight_type;
+    const double first = type && !is_integer(type)
+                             ? load_real(component(t, ROLE_WEIGHTS, line, *slots, 0), type)
+                             : 1;
+    const int exponent = isnormal(first) ? ilogb(first) : 0;
+    for (size_t i = 0; i < count && type; i++) {
+        void *to = component(t, ROLE_WEIGHTS, line, slots[i], 0);
+        if (is_integer(type))
+            store_integer(to, type, 1);
+        else
+            store_real(to, type, ldexp(1, exponent));
+    }
+    return exponent;
+}
+
+static void store_slots(const trial *t, size_t line, const size_t *slots, size_t count,
+                        const double *x, const double *y)
+{
+    for (size_t i = 0; i < count; i++) {
+        store_real(component(t, ROLE_X, line, slots[i], 0), t->c.type, x[i]);
+        if (t->c.op == WF_COV)
+            store_real(component(t, ROLE_Y, line, slots[i], 0), case_y_type(&t->c), y[i]);
+    }
+}
+
+void steer_in_place(const trial *t, size_t line, aim a, const size_t *slots, size_t count)
+{
+    MPFR_DECL_INIT(missing, WIDE_BITS);
+    steering s = open_steering(&t->c);
+    double x[STEERING_SLOTS], y[STEERING_SLOTS];
+    fraction f;
+    fraction_init(&f);
+    for (size_t i = 0; i < count; i++)
+        x[i] = load_real(component(t, ROLE_X, line, slots[i], 0), s.type);
+    if (s.moments && !s.products && is_clustered(count, x))
+        s.centre = x[0];
+    const int weight = level_weights(t, line, slots, count);
+    clear_slots(&s, count, x, y);
+    store_slots(t, line, slots, count, x, y);
+    if (oracle_fraction(t, line, &f) &&
+        find_goal(&s, a, round_quotient(f.above, f.below, t->c.op == WF_STD, s.out), missing)) {
+        mpfr_fms(missing, missing, f.below, f.above, MPFR_RNDN);
+        mpfr_div(missing, missing, f.rate, MPFR_RNDN);
+        mpfr_div_2si(missing, missing, weight + s.moments, MPFR_RNDN);
+        share_out(&s, missing, count, x, y);
+        store_slots(t, line, slots, count, x, y);
+    }
+    fraction_clear(&f);
     close_steering(&s);
 }
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_STEER_H
 #define TESTS_STEER_H
 
-#include "tests/harness/case.h"
+#include "tests/harness/trial.h"
 
 /* The result is to lie side * 2^-depth last places from halfway between two neighbouring numbers of
  * the output's type. A side of 0 is a tie. */
@@ -16,6 +16,13 @@ enum { STEERING_SLOTS = 12 };
  * the case's operation is at the aim, or as near as those slots and the type's range allow. Maps
  * that take a difference get zeros for y. */
 void steer(const test_case *c, aim a, size_t first, size_t n, double *x, double *y);
+
+/* Whether the case is a statistic of floats that `steer` cannot aim: one with weights, with two
+ * operands or of complex data. */
+bool is_steered_in_place(const test_case *c);
+
+/* Steers one of those, in a line that has its data. The slots are these positions of it. */
+void steer_in_place(const trial *t, size_t line, aim a, const size_t *slots, size_t count);
 
 /* Steers the prefix after each `period` values of a scan, to an aim of its own. */
 void steer_prefixes(const test_case *c, rng *r, size_t period, size_t n, double *x, double *y);

@@ -59,6 +59,16 @@ double round_quotient(mpfr_srcptr a, mpfr_srcptr b, bool root, wf_type type)
     return root ? round_root(quotient, type) : round_once(quotient, type);
 }
 
+void fraction_init(fraction *f)
+{
+    mpfr_inits2(FRACTION_BITS, f->above, f->below, f->rate, (mpfr_ptr)NULL);
+}
+
+void fraction_clear(fraction *f)
+{
+    mpfr_clears(f->above, f->below, f->rate, (mpfr_ptr)NULL);
+}
+
 static void init_with(exact *sum, mpfr_prec_t bits)
 {
     *sum = (exact){.count = 0};

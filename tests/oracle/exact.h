@@ -10,13 +10,23 @@ enum {
     PRODUCT_BITS = 106,
     TERM_BITS = 3 * 64,                         /* a weight times two values, of any types */
     SUM_BITS = WF_ACC_LIMBS * WF_ACC_LIMB_BITS, /* holds any sum of products of doubles */
-    WEIGHTED_SUM_BITS = SUM_BITS * 3 / 2        /* or of such terms */
+    WEIGHTED_SUM_BITS = SUM_BITS * 3 / 2,       /* or of such terms */
+    FRACTION_BITS = 2 * SUM_BITS
 };
 
 typedef struct exact {
     mpfr_t finite;
     int64_t count, nans, plus_infinities, minus_infinities;
 } exact;
+
+/* A statistic is above / below. Its sum of the highest order, by growing, adds `rate` times as much
+ * to `above`. */
+typedef struct fraction {
+    mpfr_t above, below, rate;
+} fraction;
+
+void fraction_init(fraction *f);
+void fraction_clear(fraction *f);
 
 void exact_init(exact *sum);
 void exact_init_weighted(exact *sum);

@@ -40,6 +40,10 @@ unsigned char *line_prefix(const line *l, size_t i);
 /* Stores a value of the output type, unless `to` is NULL. Any NaN becomes the one NaN. */
 void line_store(const line *l, unsigned char *to, double value);
 
+/* Each sets *f and returns zero, or else returns the result, which is not finite. */
+double weighted_mean_of(const line *l, size_t part, fraction *f);
+double moments_of(const line *l, fraction *f);
+
 void solve_sum(const line *l);
 void solve_moments(const line *l);
 void solve_product(const line *l);

@@ -5,8 +5,6 @@
  * and a complex variance adds that of its two parts. */
 #include "tests/oracle/line.h"
 
-enum { SPREAD_BITS = 2 * SUM_BITS };
-
 /* Multiplies by u or v. Only a floating-point x takes a map. */
 static void multiply(const line *l, role which, size_t i, size_t part, mpfr_ptr term)
 {
@@ -20,7 +18,7 @@ static void multiply(const line *l, role which, size_t i, size_t part, mpfr_ptr 
 static bool add_part(const line *l, size_t part, mpfr_ptr spread, mpfr_ptr total)
 {
     MPFR_DECL_INIT(term, TERM_BITS);
-    MPFR_DECL_INIT(product, SPREAD_BITS);
+    MPFR_DECL_INIT(product, FRACTION_BITS);
     const bool two = l->c->op == WF_COV;
     exact w, wu, wv, wuv;
     exact_init(&w);
@@ -57,23 +55,26 @@ static bool add_part(const line *l, size_t part, mpfr_ptr spread, mpfr_ptr total
     return finite;
 }
 
-static double moments_of(const line *l)
+double moments_of(const line *l, fraction *f)
 {
-    MPFR_DECL_INIT(spread, SPREAD_BITS);
-    MPFR_DECL_INIT(total, SUM_BITS);
-    MPFR_DECL_INIT(divisor, SUM_BITS);
-    mpfr_set_zero(spread, 1);
+    mpfr_set_zero(f->above, 1);
     for (size_t part = 0; part < l->components; part++)
-        if (!add_part(l, part, spread, total))
+        if (!add_part(l, part, f->above, f->rate))
             return NAN;
-    if (mpfr_cmp_si(total, l->c->ddof) <= 0 || (l->c->op != WF_COV && mpfr_sgn(spread) < 0))
+    if (mpfr_cmp_si(f->rate, l->c->ddof) <= 0 || (l->c->op != WF_COV && mpfr_sgn(f->above) < 0))
         return NAN;
-    must_be_exact(mpfr_sub_si(divisor, total, l->c->ddof, MPFR_RNDN));
-    must_be_exact(mpfr_mul(divisor, divisor, total, MPFR_RNDN));
-    return round_quotient(spread, divisor, l->c->op == WF_STD, l->out);
+    must_be_exact(mpfr_sub_si(f->below, f->rate, l->c->ddof, MPFR_RNDN));
+    must_be_exact(mpfr_mul(f->below, f->below, f->rate, MPFR_RNDN));
+    return 0;
 }
 
 void solve_moments(const line *l)
 {
-    line_store(l, line_result(l), moments_of(l));
+    fraction f;
+    fraction_init(&f);
+    const double special = moments_of(l, &f);
+    line_store(l, line_result(l),
+               special != 0 ? special
+                            : round_quotient(f.above, f.below, l->c->op == WF_STD, l->out));
+    fraction_clear(&f);
 }

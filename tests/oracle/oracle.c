@@ -101,13 +101,26 @@ static void solve_line(const line *l)
         solve_extreme(l);
 }
 
+static line first_line(const trial *t)
+{
+    return (line){.t = t,
+                  .c = &t->c,
+                  .components = case_components(&t->c),
+                  .out = real_type(case_out_type(&t->c))};
+}
+
+bool oracle_fraction(const trial *t, size_t index, fraction *f)
+{
+    line l = first_line(t);
+    l.index = index;
+    l.span = line_span(t, index);
+    return (t->c.op == WF_MEAN ? weighted_mean_of(&l, 0, f) : moments_of(&l, f)) == 0;
+}
+
 void oracle_solve(trial *t)
 {
     const role start = t->c.start == START_OWN_OUTPUT ? ROLE_RESULTS : ROLE_INITIAL;
-    line l = {.t = t,
-              .c = &t->c,
-              .components = case_components(&t->c),
-              .out = real_type(case_out_type(&t->c))};
+    line l = first_line(t);
     for (operand *o = t->operand; o < t->operand + ROLES; o++)
         if (o->after)
             memcpy(o->after, o->before, o->size);

@@ -109,11 +109,10 @@ static void round_part(const line *l, size_t part)
     exact_clear(&sum);
 }
 
-static void round_weighted_mean(const line *l, size_t part)
+double weighted_mean_of(const line *l, size_t part, fraction *f)
 {
     MPFR_DECL_INIT(weight, TERM_BITS);
     exact sum, total;
-    double mean;
     exact_init_weighted(&sum);
     exact_init(&total);
     for (size_t i = l->span.begin; i < l->span.end; i++) {
@@ -123,15 +122,24 @@ static void round_weighted_mean(const line *l, size_t part)
             exact_add_term(&total, weight);
         }
     }
-    if (non_finite(&total) != 0 || mpfr_zero_p(total.finite))
-        mean = NAN;
-    else if (non_finite(&sum) != 0)
-        mean = non_finite(&sum) * mpfr_sgn(total.finite);
-    else
-        mean = round_quotient(sum.finite, total.finite, false, l->out);
-    line_store(l, line_result(l) + part * type_size(l->out), mean);
+    const bool divides = non_finite(&total) == 0 && !mpfr_zero_p(total.finite);
+    const double special = divides ? non_finite(&sum) * mpfr_sgn(total.finite) : NAN;
+    must_be_exact(mpfr_set(f->above, sum.finite, MPFR_RNDN));
+    must_be_exact(mpfr_set(f->below, total.finite, MPFR_RNDN));
+    mpfr_set_ui(f->rate, 1, MPFR_RNDN);
     exact_clear(&sum);
     exact_clear(&total);
+    return special;
+}
+
+static void round_weighted_mean(const line *l, size_t part)
+{
+    fraction f;
+    fraction_init(&f);
+    const double special = weighted_mean_of(l, part, &f);
+    line_store(l, line_result(l) + part * type_size(l->out),
+               special != 0 ? special : round_quotient(f.above, f.below, false, l->out));
+    fraction_clear(&f);
 }
 
 void solve_sum(const line *l)

@@ -44,6 +44,46 @@ START_TEST(steering_hits_its_aim)
 }
 END_TEST
 
+static const test_case statistics[] = {
+    {.op = WF_MEAN, .type = WF_F64, .weight_type = WF_F64},
+    {.op = WF_VAR, .type = WF_F64, .weight_type = WF_F64},
+    {.op = WF_COV, .type = WF_F64},
+    {.op = WF_STD, .type = WF_F64, .weight_type = WF_F64},
+    {.op = WF_MEAN, .type = WF_F32, .weight_type = WF_F64},
+    {.op = WF_VAR, .type = WF_CF64},
+    {.op = WF_COV, .type = WF_F64, .weight_type = WF_F64},
+    {.op = WF_VAR, .type = WF_F32, .weight_type = WF_F32},
+    {.op = WF_COV, .type = WF_F32},
+    {.op = WF_MEAN, .type = WF_F32, .weight_type = WF_F32},
+    {.op = WF_VAR, .type = WF_F32, .weight_type = WF_F64},
+    {.op = WF_STD, .type = WF_CF32, .weight_type = WF_I32},
+};
+
+static double steered_statistic(test_case c, aim a)
+{
+    static const size_t slots[STEERING_SLOTS] = {1, 2, 3, 5, 8, 13, 21, 22, 34, 55, 56, 63};
+    c = flat_case(c, 64);
+    trial *t = trial_create(&c);
+    steer_in_place(t, 0, a, slots, STEERING_SLOTS);
+    oracle_solve(t);
+    const double result = load_real(element_after(t, ROLE_RESULTS, 0, 0), case_out_type(&c));
+    trial_destroy(t);
+    return result;
+}
+
+START_TEST(steering_hits_its_aim_in_statistics)
+{
+    for (size_t k = 0; k < 4 * COUNT(statistics); k++) {
+        test_case c = statistics[k % COUNT(statistics)];
+        const int depth = real_type(c.type) == WF_F64 ? 60 : 20;
+        c.wide = case_can_widen(&c);
+        c.seed = k;
+        CHECK_BITS(steered_statistic(c, (aim){1, depth}),
+                   nextafter(steered_statistic(c, (aim){-1, depth}), INFINITY));
+    }
+}
+END_TEST
+
 /* Each operation and type in turn, on `lines` lines of up to `longest` elements. */
 static void check_lines(call call, size_t rounds, size_t lines, size_t longest, bool columns)
 {
@@ -112,6 +152,35 @@ START_TEST(columns)
 }
 END_TEST
 
+/* Alone, in short and long rows, and in columns. */
+START_TEST(weights_and_covariances)
+{
+    static const struct {
+        size_t rounds, lines, longest;
+        bool columns;
+    } shapes[] = {{60, 1, 60, false}, {4, 64, 40, false}, {3, 8, 1200, false}, {2, 24, 200, true}};
+    static const weighting weightings[] = {WEIGHTS_POSITIVE, WEIGHTS_EQUAL, WEIGHTS_POSITIVE,
+                                           WEIGHTS_SIGNED, WEIGHTS_SMALL};
+    rng r = {91};
+    for (size_t s = 0; s < COUNT(shapes); s++) {
+        for (size_t k = 0; k < by_tier(1, shapes[s].rounds) * COUNT(statistics); k++) {
+            test_case c = statistics[k % COUNT(statistics)];
+            const bool columns = shapes[s].columns;
+            c.pattern = DATA_STEERED;
+            c.weighting = PICK(&r, weightings);
+            c.seed = random_bits(&r) >> 32;
+            c.wide = case_can_widen(&c) && one_in(&r, 2);
+            c.ddof = c.op != WF_MEAN && !c.weight_type && one_in(&r, 2);
+            c.rank = 2;
+            c.shape[columns] = by_tier((shapes[s].lines + 7) / 8, shapes[s].lines);
+            c.shape[!columns] = shapes[s].longest - below(&r, shapes[s].longest / 2);
+            c.axes = WF_AXIS(!columns);
+            check_case(&c);
+        }
+    }
+}
+END_TEST
+
 START_TEST(prefixes)
 {
     check_lines(CALL_SCAN, 48, by_tier(16, 64), 30, false);
@@ -123,10 +192,12 @@ END_TEST
 void boundaries_suite(void)
 {
     test_on(CPU, steering_hits_its_aim);
+    test_on(CPU, steering_hits_its_aim_in_statistics);
     test_on(BOTH, whole_arrays);
     test_on(BOTH, floats);
     test_on(BOTH, short_rows);
     test_on(BOTH, long_rows);
     test_on(BOTH, columns);
+    test_on(BOTH, weights_and_covariances);
     test_on(BOTH, prefixes);
 }
