@@ -48,7 +48,7 @@ typedef struct wf_fault {
 } wf_fault;
 
 /* One of a summary's results (core/problem/summary.h), with its own part of the recipe. */
-typedef struct wf_entry {
+typedef struct wf_summary_entry {
     int64_t out; /* bytes from the problem's output to this one */
     int64_t ddof;
     wf_state state;
@@ -56,7 +56,7 @@ typedef struct wf_entry {
     wf_finish finish;
     wf_type type;
     bool minimum, absolute;
-} wf_entry;
+} wf_summary_entry;
 
 typedef struct wf_problem {
     wf_recipe recipe;
@@ -93,7 +93,7 @@ typedef struct wf_problem {
     wf_dim dim[WF_MAX_DIMS];
     union {
         int64_t fused_x[WF_MAX_FUSED];
-        wf_entry entry[WF_MAX_ENTRIES];
+        wf_summary_entry entry[WF_MAX_ENTRIES];
     };
     int64_t fused_out[WF_MAX_FUSED];
     wf_scatter scatter;

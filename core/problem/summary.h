@@ -13,14 +13,14 @@ typedef struct wf_summary {
 } wf_summary;
 
 /* The entries' outputs are laid out alike, in elements. */
-WF_INLINE char *wf_entry_at(const wf_problem *p, const wf_entry *e, int64_t output)
+WF_INLINE char *wf_entry_at(const wf_problem *p, const wf_summary_entry *e, int64_t output)
 {
     const int64_t elements = wf_output_offset(p, WF_OPERAND_OUT, output) >>
                              wf_top_bit((uint64_t)p->bytes[WF_OPERAND_OUT]);
     return p->base[WF_OPERAND_OUT] + e->out + elements * wf_size_of(e->type);
 }
 
-WF_INLINE wf_recipe wf_recipe_of_entry(const wf_problem *p, const wf_entry *e)
+WF_INLINE wf_recipe wf_recipe_of_entry(const wf_problem *p, const wf_summary_entry *e)
 {
     wf_recipe r = p->recipe;
     r.state = e->state;
@@ -37,7 +37,7 @@ WF_INLINE wf_recipe wf_recipe_of_entry(const wf_problem *p, const wf_entry *e)
 /* The problem that an entry was before it was fused. */
 static inline void wf_problem_of_entry(wf_problem *alone, const wf_problem *p, int k)
 {
-    const wf_entry *e = &p->entry[k];
+    const wf_summary_entry *e = &p->entry[k];
     *alone = *p;
     alone->entries = 0;
     alone->recipe = wf_recipe_of_entry(p, e);
@@ -75,7 +75,7 @@ WF_INLINE bool wf_emit_summary(const wf_problem *p, int64_t output, const wf_sum
 {
     bool decided = true;
     WF_ROLLED
-    for (const wf_entry *e = p->entry; e < p->entry + p->entries; e++) {
+    for (const wf_summary_entry *e = p->entry; e < p->entry + p->entries; e++) {
         const wf_recipe r = wf_recipe_of_entry(p, e);
         char *out = wf_entry_at(p, e, output);
         double result;
@@ -94,11 +94,12 @@ WF_INLINE void wf_emit_rounded_moments(const wf_problem *p, int64_t output, wf_a
                                        uint32_t *room)
 {
     const wf_recipe *r = &p->recipe;
-    const wf_entry own = {0, r->ddof, r->state, r->term, r->finish, r->out_type, false, false};
+    const wf_summary_entry own = {0,         r->ddof,     r->state, r->term,
+                                  r->finish, r->out_type, false,    false};
     acc[1].word[WF_ACC_COUNT] = acc[0].word[WF_ACC_COUNT];
     WF_ROLLED
     for (int k = 0; k < wf_imax(p->entries, 1); k++) {
-        const wf_entry e = p->entries ? p->entry[k] : own;
+        const wf_summary_entry e = p->entries ? p->entry[k] : own;
         if (e.state == WF_STATE_MOMENTS)
             wf_store_float(wf_entry_at(p, &e, output), e.type,
                            wf_superacc_round_moments(acc, e.finish, e.ddof, e.type, room));

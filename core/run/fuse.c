@@ -92,14 +92,14 @@ static void add_entry(wf_problem *p, const wf_problem *from)
 {
     const wf_recipe *r = &from->recipe;
     p->entry[p->entries++] =
-        (wf_entry){.out = distance(p->base[WF_OPERAND_OUT], from->base[WF_OPERAND_OUT]),
-                   .ddof = r->ddof,
-                   .state = r->state,
-                   .term = r->term,
-                   .finish = r->finish,
-                   .type = r->out_type,
-                   .minimum = r->minimum,
-                   .absolute = r->absolute};
+        (wf_summary_entry){.out = distance(p->base[WF_OPERAND_OUT], from->base[WF_OPERAND_OUT]),
+                           .ddof = r->ddof,
+                           .state = r->state,
+                           .term = r->term,
+                           .finish = r->finish,
+                           .type = r->out_type,
+                           .minimum = r->minimum,
+                           .absolute = r->absolute};
 }
 
 static bool fuse_entry(wf_problem *p, const wf_problem *next)
@@ -107,7 +107,7 @@ static bool fuse_entry(wf_problem *p, const wf_problem *next)
     if (p->entries == WF_MAX_ENTRIES || !reads_the_same(p, next) || !writes_alike(p, next))
         return false;
     if (!p->entries) {
-        const wf_entry moments = {
+        const wf_summary_entry moments = {
             .state = WF_STATE_MOMENTS, .finish = WF_FINISH_VARIANCE, .type = p->recipe.type};
         add_entry(p, p);
         p->recipe = wf_recipe_of_entry(p, &moments);
