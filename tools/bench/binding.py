@@ -7,7 +7,19 @@ from typing import Any
 
 from gpu_sweep_rows import Arrays, Operation
 
-TYPES = {"f32": 1, "f64": 2, "i32": 3, "i64": 4, "u8": 7, "cf32": 8, "cf64": 9}
+TYPES = {
+    "f32": 1,
+    "f64": 2,
+    "i32": 3,
+    "i64": 4,
+    "u8": 7,
+    "cf32": 8,
+    "cf64": 9,
+    "i8": 10,
+    "i16": 11,
+    "f16": 13,
+    "bf16": 14,
+}
 OPS = {
     "sum": 0,
     "dot": 3,
@@ -21,8 +33,9 @@ OPS = {
     "argmax": 14,
     "any": 18,
     "count_nonzero": 20,
+    "cov": 21,
 }
-MAPS = {"none": 0, "abs_diff": 4, "squared_diff": 5, "length": 8}
+MAPS = {"none": 0, "square": 2, "abs_diff": 4, "squared_diff": 5, "length": 8}
 BACKENDS = {"cpu": 2, "cuda": 3}
 SKIP_NAN = 1
 
@@ -61,6 +74,10 @@ class Reduction(ctypes.Structure):
         ("components", c_size_t),
         ("x_rest", c_void_p),
         ("y_rest", c_void_p),
+        ("keys", View),
+        ("bins", c_size_t),
+        ("first_key", c_size_t),
+        ("weights", View),
     )
 
 
@@ -114,8 +131,8 @@ class Context:
             d = Scan(axis=1)
         else:
             d = Reduction(map=MAPS[op.map], axes=0 if whole else 2)
-            d.y, d.mask = view(a.y, op.type), view(a.mask, "u8")
-            d.components = op.components
+            setattr(d, "weights" if op.weighted else "y", view(a.y, op.type))
+            d.mask, d.components = view(a.mask, "u8"), op.components
         d.size, d.op, d.flags = ctypes.sizeof(d), OPS[op.op], SKIP_NAN * skip_nan
         d.x, d.out = view(a.x, op.type), View(out.data_ptr())
         if offsets is not None:

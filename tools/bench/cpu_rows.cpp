@@ -117,6 +117,7 @@ void run_cpu(table &out)
         if (out.names("key"))
             run_keys(m, type);
         run_all_cores(m, type, n);
+        run_statistics(m, type, n);
         run_scaling(m, type, n);
         run_cancelling_scan(m, type, size_t(3) << 18);
         run_one_core(m, type);
@@ -126,6 +127,9 @@ void run_cpu(table &out)
             return length == n ? m.simd_sum(type) : fastest_simd_sum(type, length);
         });
     }
+    constexpr size_t n = size_t(1) << 28;
+    run_narrow_sums(m, "stat: sum of 2^28", n, "SIMD loop",
+                    [=](wf_type type) { return widening_loop(type, n); });
 }
 
 } // namespace bench

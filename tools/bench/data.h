@@ -3,8 +3,7 @@
 #ifndef WF_BENCH_DATA_H
 #define WF_BENCH_DATA_H
 
-#include <cmath>
-#include <warpfold.h>
+#include "tools/bench/halves.h"
 
 namespace bench {
 
@@ -15,7 +14,8 @@ enum class pattern {
     three_scales, /* three distant magnitudes, so that atomics collide in a wide accumulator */
     spikes,       /* normal, but one element in 64 is shuffled */
     near_overflow,
-    seesaw /* a tiny value, a huge one and its negation, again and again */
+    weights, /* from 1 to 2 */
+    seesaw   /* a tiny value, a huge one and its negation, again and again */
 };
 
 enum class key_order {
@@ -65,6 +65,8 @@ WF_INLINE double random_float(data d, bool single, uint64_t i)
         return ldexp(mantissa, (draw % 3 - 1) * spread);
     case pattern::seesaw:
         return ldexp(undoes ? -mantissa : mantissa, i % 3 ? draw % spread : -spread);
+    case pattern::weights:
+        return 1 + fraction;
     case pattern::near_overflow:
         return ldexp(mantissa, top - draw % 4);
     default:
@@ -82,7 +84,7 @@ WF_INLINE size_t random_key(data d, size_t i, size_t n)
     return d.keys == key_order::sorted ? i * d.bins / n : bits % d.bins;
 }
 
-/* Writes element i of n. Bytes are a mask that keeps three elements in four. */
+/* Writes element i of n. Unsigned bytes are a mask that keeps three elements in four. */
 WF_INLINE void write_element(void *array, wf_type type, data d, size_t i, size_t n)
 {
     const bool mirrored = d.cancels && i >= n / 2;
@@ -94,6 +96,13 @@ WF_INLINE void write_element(void *array, wf_type type, data d, size_t i, size_t
         static_cast<float *>(array)[i] = float(sign * random_float(d, true, source));
     else if (type == WF_F64)
         static_cast<double *>(array)[i] = sign * random_float(d, false, source);
+    else if (type == WF_F16 || type == WF_BF16)
+        static_cast<uint16_t *>(array)[i] =
+            half_bits(float(sign * random_float(d, true, source)), type);
+    else if (type == WF_I8)
+        static_cast<uint8_t *>(array)[i] = uint8_t(random_bits(i));
+    else if (type == WF_I16)
+        static_cast<uint16_t *>(array)[i] = uint16_t(random_bits(i));
     else if (type == WF_I32)
         static_cast<uint32_t *>(array)[i] = uint32_t(random_bits(i));
     else if (type == WF_I64)

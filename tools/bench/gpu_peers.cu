@@ -5,6 +5,8 @@
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/version.cuh>
 #include <cublas_v2.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <stdexcept>
 
 namespace bench {
@@ -38,6 +40,22 @@ peer_call sum(int n)
     return with_scratch<T, R>([=](void *temp, size_t &bytes, const T *x, R *out, const arrays &) {
         return cub::DeviceReduce::Sum(temp, bytes, x, out, n);
     });
+}
+
+struct add_floats {
+    __host__ __device__ float operator()(float a, float b) const
+    {
+        return a + b;
+    }
+};
+
+template <typename T>
+peer_call sum_in_floats(int n)
+{
+    return with_scratch<T, float>(
+        [=](void *temp, size_t &bytes, const T *x, float *out, const arrays &) {
+            return cub::DeviceReduce::Reduce(temp, bytes, x, out, n, add_floats{}, 0.0f);
+        });
 }
 
 template <typename T>
@@ -139,6 +157,13 @@ peer_call cub_reduce(wf_op op, wf_type type, size_t n)
     if (type == WF_I32 || type == WF_I64)
         return type == WF_I32 ? sum<int32_t, int64_t>(int(n)) : sum<int64_t>(int(n));
     return type == WF_F32 ? reduce<float>(op, int(n)) : reduce<double>(op, int(n));
+}
+
+peer_call cub_narrow_sum(wf_type type, size_t n)
+{
+    if (type == WF_I8 || type == WF_I16)
+        return type == WF_I8 ? sum<int8_t, int64_t>(int(n)) : sum<int16_t, int64_t>(int(n));
+    return type == WF_F16 ? sum_in_floats<__half>(int(n)) : sum_in_floats<__nv_bfloat16>(int(n));
 }
 
 peer_call cub_gpu_to_gpu_sum(wf_type type, size_t n)

@@ -18,6 +18,9 @@ peer_call cub_reduce(wf_op op, wf_type type, size_t n); /* sum, min, max or argm
 peer_call cub_gpu_to_gpu_sum(wf_type type, size_t n);
 peer_call cub_scan(wf_type type, size_t n);
 
+/* Of f16 or bf16 in floats, and of i8 or i16 in 64 bits. */
+peer_call cub_narrow_sum(wf_type type, size_t n);
+
 /* y holds the offsets. The count is read at each call. */
 peer_call cub_segments(wf_type type, const size_t *count);
 

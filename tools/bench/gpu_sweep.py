@@ -82,6 +82,8 @@ def cupy_peer(row: Row, a: Arrays) -> Work | None:
         return None
     if min(layout.outer, layout.inner) > 1 or a.x.is_complex():
         return None
+    if row.op.type == "bf16":  # it lacks the type
+        return None
     x = cupy.from_dlpack(a.x).squeeze()
     axis = None if x.ndim == 1 else int(layout.outer > 1)
     if name == "cumsum":
@@ -101,6 +103,8 @@ def output_of(row: Row, x: Any, offsets: Any) -> Any:
         dtype = torch.int64
     elif op.op == "maxabs":
         dtype = dtype.to_real()
+    elif op.narrow:
+        dtype = torch.float32
     shape = (x.shape[0], 1 if offsets is None else len(offsets) - 1, x.shape[2])
     return torch.zeros(
         (1, 1, 1) if row.layout.halo else shape, dtype=dtype, device=DEVICE

@@ -22,6 +22,7 @@ class Layout:
     inner: int
     segments: tuple[int, int] | None = None  # their least and greatest lengths
     halo: int = 0  # if set, the result is one: of all but so wide a rim
+    narrow_only: bool = False
 
 
 def layouts(size: int) -> list[Layout]:
@@ -29,6 +30,10 @@ def layouts(size: int) -> list[Layout]:
     return [
         Layout("flat", 1, size, 1),
         *(Layout(f"rows-of-{n}", size // n, n, 1) for n in (3, 12, 50, 300, 5000)),
+        *(
+            Layout(f"rows-of-{n}", size // n, n, 1, narrow_only=True)
+            for n in (1024, 8192)
+        ),
         *(Layout(f"{n}-by-n", 1, n, size // n) for n in (3, 12, 100, 1024)),
         *(Layout(f"n-by-{k}", 1, size // k, k) for k in (3, 20)),
         Layout("n-by-8-by-16", size // 128, 8, 16),
@@ -59,7 +64,15 @@ class Operation:
 
     @property
     def reads_y(self) -> bool:
-        return self.op.startswith("dot") or self.map.endswith("diff")
+        return self.op in ("dot", "dotc", "cov") or self.map.endswith("diff")
+
+    @property
+    def weighted(self) -> bool:
+        return self.name.startswith("weighted")
+
+    @property
+    def narrow(self) -> bool:
+        return self.type in ("i8", "i16", "f16", "bf16")
 
 
 def operations() -> Iterator[Operation]:
@@ -75,12 +88,21 @@ def operations() -> Iterator[Operation]:
         Operation("count", "i32", "count_nonzero"),
         Operation("cumsum", "i32", "sum"),
     ]
+    for short in ("i8", "i16"):
+        yield Operation("sum", short, "sum")
+        yield Operation("sum-sq", short, "sum", "square")
+    for half in ("f16", "bf16"):
+        yield Operation("sum", half, "sum")
+        yield Operation("nrm2", half, "nrm2")
     for real in ("f32", "f64"):
         yield from [
             Operation("sum", real, "sum", filters=mask + skips),
             Operation("mean", real, "mean", filters=mask + skips),
             Operation("var", real, "var", filters=skips),
             Operation("nrm2", real, "nrm2"),
+            Operation("weighted-mean", real, "mean", filters=mask + skips),
+            Operation("weighted-var", real, "var", filters=skips),
+            Operation("cov", real, "cov"),
             Operation("dot", real, "dot", filters=mask),
             Operation("sum-sq-diff", real, "sum", "squared_diff"),
             Operation("prod", real, "prod"),
@@ -104,7 +126,12 @@ DTYPES = {
     "u8": torch.uint8,
     "cf32": torch.complex64,
     "cf64": torch.complex128,
+    "i8": torch.int8,
+    "i16": torch.int16,
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
 }
+DEPTHS = {"f32": 149, "cf32": 149, "f64": 1074, "cf64": 1074, "f16": 24, "bf16": 133}
 
 
 def count(n: int) -> Any:
@@ -177,7 +204,7 @@ def offsets_of(layout: Layout) -> Any:
 
 @dataclass
 class Arrays:
-    """Each has the layout's three axes, and a vector has a fourth."""
+    """Each has the layout's three axes, and a vector has a fourth. Weights are in y."""
 
     x: Any
     y: Any
@@ -213,9 +240,11 @@ class Row:
         op, halo = self.op, self.layout.halo
         shape = (self.layout.outer, self.layout.n, self.layout.inner)
         reals = 2 if DTYPES[op.type].is_complex else op.components or 1
-        places = Places((*shape, reals), 149 if op.type.endswith("f32") else 1074)
+        places = Places((*shape, reals), DEPTHS.get(op.type, 0))
         x, y = FIELDS[self.field](places), None
-        if op.reads_y:
+        if op.weighted:
+            y = self.typed((0.5 * places.normal(4)).exp())
+        elif op.reads_y:
             y = self.typed((x * (1 + 0.1 * places.normal(4))).where(x.isfinite(), 1))
         if self.filter != "plain":
             fill = 1e36 if self.filter == "mask" else math.nan
@@ -228,6 +257,8 @@ def rows(size: int, every_field: bool) -> Iterator[Row]:
     """Every operation on every layout, under each of its filters. The name draws the field."""
     for layout in layouts(size):
         for op in operations():
+            if layout.narrow_only and not op.narrow:
+                continue
             fields = list(FIELDS)[: None if "f" in op.type else INTEGER_FIELDS]
             for how in () if op.scans and layout.halo else ("plain", *op.filters):
                 draw = zlib.crc32(Row(op, layout, how, "").name.encode())

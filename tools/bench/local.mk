@@ -23,6 +23,7 @@ tools_bench_warpfold_bench_SOURCES = \
 	tools/bench/cpu_peers.h \
 	tools/bench/cpu_rows.cpp \
 	tools/bench/data.h \
+	tools/bench/halves.h \
 	tools/bench/key_rows.cpp \
 	tools/bench/key_rows.h \
 	tools/bench/loops.cpp \
@@ -34,7 +35,8 @@ tools_bench_warpfold_bench_SOURCES = \
 	tools/bench/rows.h \
 	tools/bench/simd_sum.cpp \
 	tools/bench/table.cpp \
-	tools/bench/table.h
+	tools/bench/table.h \
+	tools/bench/types.h
 tools_bench_warpfold_bench_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 tools_bench_warpfold_bench_CXXFLAGS = -std=c++17 $(AM_CXXFLAGS) $(OPENMP_CFLAGS)
 tools_bench_warpfold_bench_LDFLAGS = -no-install

@@ -18,11 +18,6 @@ constexpr int garbage = 0x5b; /* repeated, it is a large finite number of every 
 /* Loose, since the peers round at every step: it only shows that they did the same job. */
 constexpr double peer_tolerance = 0.02;
 
-const char *name_of(wf_type type)
-{
-    return type == WF_F32 ? "f32" : type == WF_F64 ? "f64" : type == WF_I32 ? "i32" : "i64";
-}
-
 /* Whether an array that holds `a` can stand for `b`. Only data that cancels depends on its length.
  */
 bool serves_as(const operand &a, const operand &b)
@@ -59,11 +54,6 @@ double value_at(const void *array, wf_type type, size_t i)
 }
 
 } // namespace
-
-size_t size_of(wf_type type)
-{
-    return type == WF_U8 ? 1 : type == WF_F32 || type == WF_I32 ? 4 : 8;
-}
 
 void require(wf_status status)
 {
@@ -115,7 +105,7 @@ std::optional<figures> machine::run(row r)
     figures f;
     f.machine = name;
     f.row = r.name;
-    f.type = name_of(r.x.type);
+    f.type = types[r.x.type].name;
     if (!out.wants(name + " " + r.name + " " + f.type))
         return {};
     if (!started) {

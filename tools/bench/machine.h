@@ -4,13 +4,12 @@
 
 #include "tools/bench/data.h"
 #include "tools/bench/table.h"
+#include "tools/bench/types.h"
 
 #include <functional>
 #include <optional>
 
 namespace bench {
-
-size_t size_of(wf_type type);
 
 struct arrays {
     void *x, *y, *out;

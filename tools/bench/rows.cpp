@@ -8,6 +8,11 @@ namespace {
 
 constexpr double allowed_slowdown = 12; /* at ten times the size */
 
+bool reads_y(wf_op op)
+{
+    return op == WF_DOT || op == WF_COV;
+}
+
 void *advance(void *array, wf_type type, size_t n)
 {
     return static_cast<char *>(array) + n * size_of(type);
@@ -105,6 +110,42 @@ row fused_dots_row(machine &m, wf_type type, size_t n)
     return against(r, "our 30 dots", m.as_peer(r.reference));
 }
 
+/* The weights are in y. */
+row weighted_row(const std::string &name, wf_op op, wf_type type, size_t n)
+{
+    row r = flat_row(name, op, type, n);
+    r.y = {type, n, {pattern::weights}};
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        wf_reduce_desc d = describe(op, type, 1, &n, a);
+        d.weights.data = a.y;
+        return wf_reduce(ctx, &d);
+    };
+    return r;
+}
+
+/* Min, max, mean and standard deviation. */
+row summary_row(wf_type type, size_t n)
+{
+    static constexpr std::array<wf_op, 4> ops = {WF_MIN, WF_MAX, WF_MEAN, WF_STD};
+    const auto describe_all = [type](const size_t *length, const arrays &a) {
+        std::array<wf_reduce_desc, ops.size()> d;
+        for (size_t k = 0; k < ops.size(); k++)
+            d[k] = describe(ops[k], type, 1, length, {a.x, nullptr, advance(a.out, type, k)});
+        return d;
+    };
+    row r = flat_row("stat: batch of 4", WF_SUM, type, n);
+    r.out.n = ops.size();
+    r.ours = [=](wf_context *ctx, const arrays &a) {
+        return wf_reduce_batch(ctx, describe_all(&n, a).data(), ops.size());
+    };
+    r.reference = [=](wf_context *ctx, const arrays &a) {
+        for (const wf_reduce_desc &d : describe_all(&n, a))
+            require(wf_reduce(ctx, &d));
+        return WF_OK;
+    };
+    return r;
+}
+
 } // namespace
 
 wf_reduce_desc describe(wf_op op, wf_type type, int rank, const size_t *shape, const arrays &a)
@@ -113,7 +154,7 @@ wf_reduce_desc describe(wf_op op, wf_type type, int rank, const size_t *shape, c
     d.size = sizeof d;
     d.op = op;
     d.x = {a.x, type, rank, shape, nullptr, WF_MEMORY_UNKNOWN};
-    d.y.data = op == WF_DOT ? a.y : nullptr;
+    d.y.data = reads_y(op) ? a.y : nullptr;
     d.out.data = a.out;
     return d;
 }
@@ -123,8 +164,8 @@ row flat_row(const std::string &name, wf_op op, wf_type type, size_t n)
     row r;
     r.name = name;
     r.x = {type, n};
-    r.y = {type, op == WF_DOT ? n : 0};
-    r.out = {op == WF_ARGMAX || type == WF_I32 ? WF_I64 : type, 1};
+    r.y = {type, reads_y(op) ? n : 0};
+    r.out = {op == WF_ARGMAX ? WF_I64 : types[type].sum, 1};
     r.ours = [=](wf_context *ctx, const arrays &a) {
         const wf_reduce_desc d = describe(op, type, 1, &n, a);
         return wf_reduce(ctx, &d);
@@ -168,6 +209,25 @@ void run_layouts(machine &m, wf_type type, size_t n)
     m.run(against_flat_sum(m, matrix_row("5 interleaved sums", type, n / 5, 5, 0), n));
     m.run(against_flat_sum(m, longest_vector_row(type, n / 3), n));
     m.run(fused_dots_row(m, type, n / 32));
+}
+
+void run_statistics(machine &m, wf_type type, size_t n)
+{
+    const auto against_dot = [&](row r, double target) {
+        r.same_result = false;
+        return against(r, "our dot", m.as_peer(flat_row("", WF_DOT, type, n).ours), target);
+    };
+    m.run(against_dot(weighted_row("stat: weighted mean", WF_MEAN, type, n), 0.9));
+    m.run(against_dot(weighted_row("stat: weighted var", WF_VAR, type, n), 0.7));
+    m.run(against_dot(flat_row("stat: cov", WF_COV, type, n), 0.7));
+    m.run(against_flat_sum(m, summary_row(type, n), n, 0.8));
+}
+
+void run_narrow_sums(machine &m, const std::string &name, size_t n, const std::string &peer_name,
+                     const std::function<peer_call(wf_type)> &peer_for)
+{
+    for (const wf_type type : {WF_F16, WF_BF16, WF_I8, WF_I16})
+        m.run(against(flat_row(name, WF_SUM, type, n), peer_name, peer_for(type), 0.9));
 }
 
 void run_halo(machine &m, wf_type type)

@@ -1,6 +1,7 @@
 /* The sweep's data. */
 #include "tools/bench/data.h"
 #include "tools/bench/sweep/sweep.h"
+#include "tools/bench/types.h"
 
 namespace sweep {
 
@@ -29,6 +30,10 @@ void store(void *array, wf_type type, size_t i, double value)
         static_cast<float *>(array)[i] = float(value);
     else if (type == WF_F64 || type == WF_CF64)
         static_cast<double *>(array)[i] = value;
+    else if (type == WF_F16 || type == WF_BF16)
+        static_cast<uint16_t *>(array)[i] = bench::half_bits(float(value), type);
+    else if (type == WF_I16)
+        static_cast<int16_t *>(array)[i] = int16_t(whole);
     else if (type == WF_I32)
         static_cast<int32_t *>(array)[i] = int32_t(whole);
     else if (type == WF_I64)
@@ -65,7 +70,7 @@ const std::vector<field> &fields()
 void fill(const arrays &a, const operation &op, const layout &l, const field &f, filter how)
 {
     const bool is_complex = op.type == WF_CF32 || op.type == WF_CF64;
-    const int depth = op.type == WF_F32 || op.type == WF_CF32 ? 149 : 1074;
+    const int depth = bench::types[op.type].depth;
     const size_t reals = is_complex ? 2 : std::max<size_t>(op.components, 1);
 #pragma omp parallel for
     for (size_t i = 0; i < l.elements(); i++) {
@@ -79,7 +84,9 @@ void fill(const arrays &a, const operation &op, const layout &l, const field &f,
             p.index = k;
             const double value = f.at(p, depth);
             store(a.x, op.type, k, a.mask[i] ? value : how == filter::mask ? 1e36 : NAN);
-            if (op.reads_y)
+            if (op.weighted)
+                store(a.y, op.type, k, exp(0.5 * normal(~k)));
+            else if (op.reads_y)
                 store(a.y, op.type, k, std::isfinite(value) ? value * (1 + 0.1 * normal(~k)) : 1);
         }
     }

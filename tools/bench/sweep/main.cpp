@@ -2,6 +2,7 @@
 #include "tools/bench/data.h"
 #include "tools/bench/sweep/sweep.h"
 #include "tools/bench/table.h"
+#include "tools/bench/types.h"
 
 #include <algorithm>
 #include <chrono>
@@ -66,10 +67,8 @@ struct row {
 
     std::string name() const
     {
-        static const char *const types[] = {"",    "f32", "f64", "i32",  "i64",
-                                            "u32", "u64", "u8",  "cf32", "cf64"};
         static const char *const filters[] = {"plain", "mask", "skip-nan"};
-        return bench::text("%s %s %s %s %s", op.name, types[op.type], l.name.c_str(),
+        return bench::text("%s %s %s %s %s", op.name, bench::types[op.type].name, l.name.c_str(),
                            filters[int(how)], f.name);
     }
 
@@ -121,7 +120,7 @@ void call(wf_context *ctx, const row &r, const arrays &a, const part &p, void *o
     d.components = r.op.components;
     d.axes = p.whole ? 0 : WF_AXIS(1);
     if (r.op.reads_y)
-        d.y = view(a.y, r.op.type, r.op.bytes, strides);
+        (r.op.weighted ? d.weights : d.y) = view(a.y, r.op.type, r.op.bytes, strides);
     if (r.how == filter::mask)
         d.mask = view(a.mask, WF_U8, 1, steps);
     require(wf_reduce(ctx, &d));
@@ -172,7 +171,7 @@ std::vector<row> list_rows(const std::vector<layout> &shapes, bool every_field)
     for (const layout &l : shapes)
         for (const operation &op : operations())
             for (const filter how : {filter::none, filter::mask, filter::skip_nan}) {
-                const bool integer = op.type >= WF_I32 && op.type <= WF_U8;
+                const bool integer = bench::types[op.type].depth == 0;
                 const size_t choices = integer ? 5 : fields().size();
                 uint64_t draw = 0;
                 for (const char c : row{op, l, fields()[0], how}.name())

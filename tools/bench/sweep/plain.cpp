@@ -1,5 +1,6 @@
 /* The loops that a user would write: in the element's type, with extents known at run time, and
  * with the columns in the inner loop. */
+#include "tools/bench/halves.h"
 #include "tools/bench/sweep/sweep.h"
 
 #include <cmath>
@@ -19,7 +20,8 @@ struct triple {
     T u, v, w;
 };
 
-/* What an operation has, unless it says otherwise. `n` is a count or an index. */
+/* What an operation has, unless it says otherwise. `n` is a count or an index. One that `centres`
+ * is the second of two passes, and is given the result of its `first`. */
 template <class Element, class State, class Result = State>
 struct basic {
     using element = Element;
@@ -73,13 +75,63 @@ struct squared_difference : basic<T, wide<T>> {
     }
 };
 
-/* The second of two passes, in which y is the mean. */
 template <class T>
-struct variance : squared_difference<T> {
-    static constexpr bool counts = true, centres = true;
-    static T end(T s, int64_t n)
+struct variance : mean<T> {
+    using first = mean<T>;
+    static constexpr bool centres = true;
+    static T add(T s, T x, T, T centre)
     {
-        return s / T(n);
+        return s + (x - centre) * (x - centre);
+    }
+};
+
+template <class T>
+struct two {
+    T of_x, of_y;
+};
+
+template <class T>
+struct weighted_mean : basic<T, two<T>, T> {
+    static two<T> add(two<T> s, T x, T w)
+    {
+        return {s.of_x + w * x, s.of_y + w};
+    }
+    static T end(two<T> s, int64_t)
+    {
+        return s.of_x / s.of_y;
+    }
+};
+
+template <class T>
+struct weighted_variance : weighted_mean<T> {
+    using first = weighted_mean<T>;
+    static constexpr bool centres = true;
+    static two<T> add(two<T> s, T x, T w, T centre)
+    {
+        return first::add(s, (x - centre) * (x - centre), w);
+    }
+};
+
+template <class T>
+struct both_means : basic<T, two<T>> {
+    static constexpr bool counts = true;
+    static two<T> add(two<T> s, T x, T y)
+    {
+        return {s.of_x + x, s.of_y + y};
+    }
+    static two<T> end(two<T> s, int64_t n)
+    {
+        return {s.of_x / T(n), s.of_y / T(n)};
+    }
+};
+
+template <class T>
+struct covariance : mean<T> {
+    using first = both_means<T>;
+    static constexpr bool centres = true;
+    static T add(T s, T x, T y, two<T> centre)
+    {
+        return s + (x - centre.of_x) * (y - centre.of_y);
     }
 };
 
@@ -91,13 +143,17 @@ struct dot : basic<T, T> {
     }
 };
 
-template <class T>
-struct norm : basic<T, T> {
-    static T add(T s, T x, T)
+template <class T, class S>
+struct squares : basic<T, S> {
+    static S add(S s, T x, T)
     {
         return s + x * x;
     }
-    static T end(T s, int64_t)
+};
+
+template <class T, class S = T>
+struct norm : squares<T, S> {
+    static S end(S s, int64_t)
     {
         return std::sqrt(s);
     }
@@ -194,6 +250,30 @@ struct longest : basic<Vector, T> {
     }
 };
 
+enum use { STATES, COUNTS, CENTRES };
+
+/* Lasts from call to call, so that no loop is timed allocating. */
+template <class T, use Use>
+std::vector<T> kept;
+
+template <class T, use Use>
+T *scratch(size_t n)
+{
+    if (kept<T, Use>.size() < n)
+        kept<T, Use>.resize(n);
+    return kept<T, Use>.data();
+}
+
+/* The output holds a first pass's results, if they have its type. */
+template <class Centre, class Result>
+Centre *centres_beside([[maybe_unused]] Result *out, [[maybe_unused]] size_t n)
+{
+    if constexpr (std::is_same_v<Centre, Result>)
+        return out;
+    else
+        return scratch<Centre, CENTRES>(n);
+}
+
 template <class Op, filter How>
 struct reducer {
     using element = typename Op::element;
@@ -209,8 +289,8 @@ struct reducer {
     }
 
     /* Element k, at position i of its line. */
-    template <class Pass>
-    void take(state &s, int64_t &n, size_t k, size_t i, element centre) const
+    template <class Pass, class... Centre>
+    void take(typename Pass::state &s, int64_t &n, size_t k, size_t i, Centre... centre) const
     {
         if constexpr (How == filter::skip_nan)
             if (std::isnan(x[k]))
@@ -221,22 +301,22 @@ struct reducer {
             n = x[k] > s ? int64_t(i) : n;
         if (Pass::counts && How != filter::none)
             n++;
-        s = Pass::add(s, x[k], Pass::centres ? centre : y[k]);
+        s = Pass::add(s, x[k], y[k], centre...);
     }
 
     template <class Pass>
-    static auto end(state s, int64_t n, size_t length)
+    static auto end(typename Pass::state s, int64_t n, size_t length)
     {
         return Pass::end(s, Pass::counts && How == filter::none ? int64_t(length) : n);
     }
 
-    template <class Pass>
-    auto row(size_t first, size_t length, element centre) const
+    template <class Pass, class... Centre>
+    auto row(size_t first, size_t length, Centre... centre) const
     {
-        state s = Pass::start();
+        auto s = Pass::start();
         int64_t n = 0;
         for (size_t i = 0; i < length; i++) {
-            take<Pass>(s, n, first + i, i, centre);
+            take<Pass>(s, n, first + i, i, centre...);
             if constexpr (Pass::stops)
                 if (s)
                     break;
@@ -244,22 +324,22 @@ struct reducer {
         return end<Pass>(s, n, length);
     }
 
-    template <class Pass>
-    auto interior(const layout &l, element centre) const
+    template <class Pass, class... Centre>
+    auto interior(const layout &l, Centre... centre) const
     {
-        state s = Pass::start();
+        auto s = Pass::start();
         int64_t n = 0;
         size_t i = 0;
         for (size_t plane = l.halo; plane < l.outer - l.halo; plane++)
             for (size_t r = l.halo; r < l.n - l.halo; r++)
                 for (size_t c = l.halo; c < l.inner - l.halo; c++)
-                    take<Pass>(s, n, (plane * l.n + r) * l.inner + c, i++, centre);
+                    take<Pass>(s, n, (plane * l.n + r) * l.inner + c, i++, centre...);
         return end<Pass>(s, n, i);
     }
 
-    template <class Pass>
-    void columns(size_t first, size_t length, size_t width, state *__restrict s,
-                 int64_t *__restrict n, typename Op::result *__restrict to) const
+    template <class Pass, class... Centre>
+    void columns(size_t first, size_t length, size_t width, typename Pass::state *__restrict s,
+                 int64_t *__restrict n, typename Pass::result *to, const Centre *...centres) const
     {
         const reducer copy = *this;
         for (size_t c = 0; c < width; c++) {
@@ -268,12 +348,8 @@ struct reducer {
                 n[c] = 0;
         }
         for (size_t i = 0; i < length; i++)
-            for (size_t c = 0; c < width; c++) {
-                element centre = {};
-                if constexpr (Pass::centres)
-                    centre = to[c];
-                copy.take<Pass>(s[c], n[c], first + i * width + c, i, centre);
-            }
+            for (size_t c = 0; c < width; c++)
+                copy.take<Pass>(s[c], n[c], first + i * width + c, i, centres[c]...);
         for (size_t c = 0; c < width; c++)
             to[c] = end<Pass>(s[c], n[c], length);
     }
@@ -297,28 +373,33 @@ struct reducer {
     {
         const reducer r(a);
         const size_t width = l.inner;
-        static std::vector<state> s;
-        static std::vector<int64_t> n;
-        s.resize(width);
-        n.resize(width);
         if (l.halo) {
-            element centre = {};
             if constexpr (Op::centres)
-                centre = r.interior<mean<element>>(l, centre);
-            *r.out = r.interior<Op>(l, centre);
+                *r.out = r.interior<Op>(l, r.interior<typename Op::first>(l));
+            else
+                *r.out = r.interior<Op>(l);
         } else if (width == 1) {
             each_line(l, [r](size_t first, size_t length, size_t line) {
-                element centre = {};
                 if constexpr (Op::centres)
-                    centre = r.row<mean<element>>(first, length, centre);
-                r.out[line] = r.row<Op>(first, length, centre);
+                    r.out[line] =
+                        r.row<Op>(first, length, r.row<typename Op::first>(first, length));
+                else
+                    r.out[line] = r.row<Op>(first, length);
             });
         } else {
             each_line(l, [r, width](size_t first, size_t length, size_t line) {
                 auto *to = r.out + line * width;
-                if constexpr (Op::centres)
-                    r.columns<mean<element>>(first * width, length, width, s.data(), n.data(), to);
-                r.columns<Op>(first * width, length, width, s.data(), n.data(), to);
+                auto *s = scratch<state, STATES>(width);
+                auto *n = scratch<int64_t, COUNTS>(width);
+                if constexpr (Op::centres) {
+                    using First = typename Op::first;
+                    auto *centres = centres_beside<typename First::result>(to, width);
+                    r.columns<First>(first * width, length, width,
+                                     scratch<typename First::state, STATES>(width), n, centres);
+                    r.columns<Op>(first * width, length, width, s, n, to, centres);
+                } else {
+                    r.columns<Op>(first * width, length, width, s, n, to);
+                }
             });
         }
     }
@@ -329,7 +410,7 @@ struct reducer {
         const size_t width = l.inner;
         const auto after = [r](state s, size_t k) {
             int64_t unused = 0;
-            r.take<Op>(s, unused, k, 0, {});
+            r.take<Op>(s, unused, k, 0);
             return s;
         };
         if (width == 1) {
@@ -348,7 +429,7 @@ struct reducer {
     }
 };
 
-enum : unsigned { READS_Y = 1, MASKED = 2, SKIPS = 4, SCAN = 8 };
+enum : unsigned { READS_Y = 1, MASKED = 2, SKIPS = 4, SCAN = 8, WEIGHTED = 16 };
 
 template <class Op, unsigned Has, filter How, unsigned Needs>
 loop loop_of()
@@ -369,7 +450,8 @@ operation entry(const char *name, wf_type type, wf_op op, wf_map map = WF_MAP_NO
             op,
             map,
             (Has & SCAN) != 0,
-            (Has & READS_Y) != 0,
+            (Has & (READS_Y | WEIGHTED)) != 0,
+            (Has & WEIGHTED) != 0,
             type,
             components,
             sizeof(typename Op::element),
@@ -387,6 +469,9 @@ void add_floats(std::vector<operation> &all, wf_type type, wf_type complex)
         {entry<sum<T>, MASKED | SKIPS>("sum", type, WF_SUM),
          entry<mean<T>, MASKED | SKIPS>("mean", type, WF_MEAN),
          entry<variance<T>, SKIPS>("var", type, WF_VAR), entry<norm<T>>("nrm2", type, WF_NRM2),
+         entry<weighted_mean<T>, WEIGHTED | MASKED | SKIPS>("weighted-mean", type, WF_MEAN),
+         entry<weighted_variance<T>, WEIGHTED | SKIPS>("weighted-var", type, WF_VAR),
+         entry<covariance<T>, READS_Y>("cov", type, WF_COV),
          entry<dot<T>, READS_Y | MASKED>("dot", type, WF_DOT),
          entry<squared_difference<T>, READS_Y>("sum-sq-diff", type, WF_SUM, WF_MAP_SQUARED_DIFF),
          entry<product<T>>("prod", type, WF_PROD), entry<maximum<T>, MASKED>("max", type, WF_MAX),
@@ -415,7 +500,15 @@ const std::vector<operation> &operations()
             entry<argmax<int64_t>>("argmax", WF_I64, WF_ARGMAX),
             entry<any<uint8_t>>("any", WF_U8, WF_ANY),
             entry<nonzeros<int32_t>>("count", WF_I32, WF_COUNT_NONZERO),
-            entry<sum<int32_t, int32_t>, SCAN>("cumsum", WF_I32, WF_SUM)};
+            entry<sum<int32_t, int32_t>, SCAN>("cumsum", WF_I32, WF_SUM),
+            entry<sum<int8_t>>("sum", WF_I8, WF_SUM),
+            entry<sum<int16_t>>("sum", WF_I16, WF_SUM),
+            entry<squares<int8_t, int64_t>>("sum-sq", WF_I8, WF_SUM, WF_MAP_SQUARE),
+            entry<squares<int16_t, int64_t>>("sum-sq", WF_I16, WF_SUM, WF_MAP_SQUARE),
+            entry<sum<bench::f16, float>>("sum", WF_F16, WF_SUM),
+            entry<sum<bench::bf16, float>>("sum", WF_BF16, WF_SUM),
+            entry<norm<bench::f16, float>>("nrm2", WF_F16, WF_NRM2),
+            entry<norm<bench::bf16, float>>("nrm2", WF_BF16, WF_NRM2)};
         add_floats<float>(list, WF_F32, WF_CF32);
         add_floats<double>(list, WF_F64, WF_CF64);
         return list;

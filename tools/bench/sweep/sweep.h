@@ -40,7 +40,7 @@ struct operation {
     const char *name;
     wf_op op;
     wf_map map;
-    bool scan, reads_y;
+    bool scan, reads_y, weighted; /* weights are kept in y */
     wf_type type;
     size_t components;             /* of a vector; otherwise 0 */
     size_t bytes, result_bytes;    /* of one position, and of one result */
