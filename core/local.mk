@@ -8,6 +8,7 @@ libwarpfold_la_SOURCES += \
 	core/api/info.c \
 	core/api/loop.c \
 	core/api/memory.c \
+	core/api/moments.c \
 	core/api/shortcut.c \
 	core/api/shortcut.h \
 	core/api/sums.c \

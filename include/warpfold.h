@@ -15,6 +15,7 @@
 #include <warpfold/context.h>
 #include <warpfold/general.h>
 #include <warpfold/loop.h>
+#include <warpfold/moments.h>
 #include <warpfold/sums.h>
 #include <warpfold/typed.h>
 

@@ -19,6 +19,14 @@ wf_status wf_check_accumulator(const wf_accumulator *acc)
     return WF_OK;
 }
 
+wf_status wf_check_moments(const wf_moments *m)
+{
+    if (!m)
+        return WF_FAIL(WF_ERROR_ARGUMENT, "the moments are a null pointer");
+    WF_TRY(wf_check_accumulator(&m->values));
+    return wf_check_accumulator(&m->squares);
+}
+
 wf_status wf_check_flags(unsigned flags)
 {
     const unsigned unknown = flags & ~(unsigned)(WF_SKIP_NAN | WF_FAST | WF_ASYNC);

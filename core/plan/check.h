@@ -10,6 +10,7 @@
 
 /* An accumulator in host memory is there, and within its headroom. */
 wf_status wf_check_accumulator(const wf_accumulator *acc);
+wf_status wf_check_moments(const wf_moments *m);
 
 wf_status wf_check_flags(unsigned flags);
 
