@@ -12,6 +12,8 @@
  *     wf_mpi_sum_f64(ctx, x, n, &sum, comm)              and the other operations on one array
  *     wf_mpi_dot_f64(ctx, x, y, n, &dot, comm)           and wf_mpi_dotc
  *     wf_mpi_var_f64(ctx, x, n, ddof, &var, comm)        and wf_mpi_std
+ *     wf_mpi_cov_f64(ctx, x, y, n, ddof, &cov, comm)
+ *     wf_mpi_weighted_mean_f64(ctx, x, w, n, &mean, comm)       and with ddof, _var and _std
  *     wf_mpi_argmax_f64(ctx, x, n, first, &index, comm)  x[0] has the global index `first`
  *     wf_mpi_sum_by_key_f64(ctx, x, n, keys, bins, out, comm)   and the others by key
  *     wf_mpi_cumsum_f64(ctx, x, n, out, comm)            the ranks' arrays, end to end
@@ -104,7 +106,11 @@ WF_API wf_status wf_mpi_count_by_key(wf_context *ctx, const int32_t *keys, size_
     WF_LIKE_ANY(X, mpi_all, WF_ALL) \
     WF_LIKE_COUNT(X, mpi_count_nonzero, WF_COUNT_NONZERO)
 #define WF_MPI_DOT_CALLS(X) WF_LIKE_SUM(X, mpi_dot, WF_DOT) WF_COMPLEXES(X, mpi_dotc, WF_DOTC)
-#define WF_MPI_VAR_CALLS(X) WF_FLOATS(X, mpi_var, WF_VAR) WF_FLOATS(X, mpi_std, WF_STD)
+#define WF_MPI_VAR_CALLS(X) WF_LIKE_VAR(X, mpi_var, WF_VAR) WF_LIKE_VAR(X, mpi_std, WF_STD)
+#define WF_MPI_COV_CALLS(X) WF_LIKE_COV(X, mpi_cov, WF_COV)
+#define WF_MPI_WEIGHTED_MEAN_CALLS(X) WF_LIKE_COV(X, mpi_weighted_mean, WF_MEAN)
+#define WF_MPI_WEIGHTED_VAR_CALLS(X) \
+    WF_LIKE_COV(X, mpi_weighted_var, WF_VAR) WF_LIKE_COV(X, mpi_weighted_std, WF_STD)
 #define WF_MPI_INDEX_CALLS(X) \
     WF_LIKE_ARGMAX(X, mpi_argmin, WF_ARGMIN) WF_LIKE_ARGMAX(X, mpi_argmax, WF_ARGMAX)
 #define WF_MPI_BY_KEY_CALLS(X) \
@@ -112,7 +118,33 @@ WF_API wf_status wf_mpi_count_by_key(wf_context *ctx, const int32_t *keys, size_
     WF_LIKE_MEAN(X, mpi_mean_by_key, WF_MEAN) \
     WF_LIKE_MAX(X, mpi_min_by_key, WF_MIN) \
     WF_LIKE_MAX(X, mpi_max_by_key, WF_MAX)
-#define WF_MPI_SCAN_CALLS(X) WF_LIKE_MAX(X, mpi_cumsum, WF_SUM)
+#define WF_MPI_SCAN_CALLS(X) WF_LIKE_CUMSUM(X, mpi_cumsum, WF_SUM)
+#define WF_MPI_HALF_CALLS(P) \
+    WF_HALVES(P##UNARY, mpi_sum, WF_SUM) \
+    WF_HALVES(P##UNARY, mpi_asum, WF_ASUM) \
+    WF_HALVES(P##UNARY, mpi_sumsq, WF_SUMSQ) \
+    WF_HALVES(P##UNARY, mpi_nrm2, WF_NRM2) \
+    WF_HALVES(P##UNARY, mpi_mean, WF_MEAN) \
+    WF_HALVES(P##UNARY, mpi_min, WF_MIN) \
+    WF_HALVES(P##UNARY, mpi_max, WF_MAX) \
+    WF_HALVES(P##UNARY, mpi_maxabs, WF_MAXABS) \
+    WF_HALVES_TO(P##INDEX, mpi_argmin, WF_ARGMIN, int64_t, WF_I64) \
+    WF_HALVES_TO(P##INDEX, mpi_argmax, WF_ARGMAX, int64_t, WF_I64) \
+    WF_HALVES_TO(P##UNARY, mpi_any, WF_ANY, int32_t, WF_I32) \
+    WF_HALVES_TO(P##UNARY, mpi_all, WF_ALL, int32_t, WF_I32) \
+    WF_HALVES_TO(P##UNARY, mpi_count_nonzero, WF_COUNT_NONZERO, int64_t, WF_I64) \
+    WF_HALVES(P##DOT, mpi_dot, WF_DOT) \
+    WF_HALVES(P##VAR, mpi_var, WF_VAR) \
+    WF_HALVES(P##VAR, mpi_std, WF_STD) \
+    WF_HALVES(P##COV, mpi_cov, WF_COV) \
+    WF_HALVES(P##WEIGHTED_MEAN, mpi_weighted_mean, WF_MEAN) \
+    WF_HALVES(P##WEIGHTED_VAR, mpi_weighted_var, WF_VAR) \
+    WF_HALVES(P##WEIGHTED_VAR, mpi_weighted_std, WF_STD) \
+    WF_HALVES(P##BY_KEY, mpi_sum_by_key, WF_SUM) \
+    WF_HALVES(P##BY_KEY, mpi_mean_by_key, WF_MEAN) \
+    WF_HALVES(P##BY_KEY, mpi_min_by_key, WF_MIN) \
+    WF_HALVES(P##BY_KEY, mpi_max_by_key, WF_MAX) \
+    WF_HALVES(P##SCAN, mpi_cumsum, WF_SUM)
 
 #define WF_MPI_DECLARE_UNARY(name, op, suffix, T, type, R, result) \
     WF_DECLARE(name, suffix, (wf_context *ctx, const T *x, size_t n, R *out, MPI_Comm comm), \
@@ -125,6 +157,11 @@ WF_API wf_status wf_mpi_count_by_key(wf_context *ctx, const int32_t *keys, size_
     WF_DECLARE(name, suffix, \
                (wf_context *ctx, const T *x, size_t n, size_t ddof, R *out, MPI_Comm comm), \
                (ctx, x, n, ddof, out, comm))
+#define WF_MPI_DECLARE_COV(name, op, suffix, T, type, R, result) \
+    WF_DECLARE(name, suffix, \
+               (wf_context *ctx, const T *x, const T *y, size_t n, size_t ddof, R *out, \
+                MPI_Comm comm), \
+               (ctx, x, y, n, ddof, out, comm))
 #define WF_MPI_DECLARE_INDEX(name, op, suffix, T, type, R, result) \
     WF_DECLARE(name, suffix, \
                (wf_context *ctx, const T *x, size_t n, int64_t first, R *out, MPI_Comm comm), \
@@ -134,13 +171,20 @@ WF_API wf_status wf_mpi_count_by_key(wf_context *ctx, const int32_t *keys, size_
                (wf_context *ctx, const T *x, size_t n, const int32_t *keys, size_t bins, R *out, \
                 MPI_Comm comm), \
                (ctx, x, n, keys, bins, out, comm))
+#define WF_MPI_DECLARE_WEIGHTED_MEAN WF_MPI_DECLARE_DOT
+#define WF_MPI_DECLARE_WEIGHTED_VAR WF_MPI_DECLARE_COV
+#define WF_MPI_DECLARE_SCAN WF_MPI_DECLARE_UNARY
 
 WF_MPI_UNARY_CALLS(WF_MPI_DECLARE_UNARY)
 WF_MPI_DOT_CALLS(WF_MPI_DECLARE_DOT)
 WF_MPI_VAR_CALLS(WF_MPI_DECLARE_VAR)
+WF_MPI_COV_CALLS(WF_MPI_DECLARE_COV)
+WF_MPI_WEIGHTED_MEAN_CALLS(WF_MPI_DECLARE_WEIGHTED_MEAN)
+WF_MPI_WEIGHTED_VAR_CALLS(WF_MPI_DECLARE_WEIGHTED_VAR)
 WF_MPI_INDEX_CALLS(WF_MPI_DECLARE_INDEX)
 WF_MPI_BY_KEY_CALLS(WF_MPI_DECLARE_BY_KEY)
-WF_MPI_SCAN_CALLS(WF_MPI_DECLARE_UNARY)
+WF_MPI_SCAN_CALLS(WF_MPI_DECLARE_SCAN)
+WF_MPI_HALF_CALLS(WF_MPI_DECLARE_)
 
 #ifdef WF_PICK
 #define WF_MPI_UNARY(types, name, ctx, x, n, out, comm) \
@@ -161,7 +205,7 @@ WF_MPI_SCAN_CALLS(WF_MPI_DECLARE_UNARY)
 #define wf_mpi_any(...) WF_MPI_UNARY(WF_LIKE_ANY, any, __VA_ARGS__)
 #define wf_mpi_all(...) WF_MPI_UNARY(WF_LIKE_ANY, all, __VA_ARGS__)
 #define wf_mpi_count_nonzero(...) WF_MPI_UNARY(WF_LIKE_COUNT, count_nonzero, __VA_ARGS__)
-#define wf_mpi_cumsum(...) WF_MPI_UNARY(WF_LIKE_MAX, cumsum, __VA_ARGS__)
+#define wf_mpi_cumsum(...) WF_MPI_UNARY(WF_LIKE_CUMSUM, cumsum, __VA_ARGS__)
 #define wf_mpi_sum_by_key(ctx, x, n, keys, bins, out, comm) \
     WF_PICK(WF_LIKE_SUM, mpi_sum_by_key, x, out)(ctx, x, n, keys, bins, out, comm)
 #define wf_mpi_mean_by_key(ctx, x, n, keys, bins, out, comm) \
@@ -175,9 +219,17 @@ WF_MPI_SCAN_CALLS(WF_MPI_DECLARE_UNARY)
 #define wf_mpi_dotc(ctx, x, y, n, out, comm) \
     WF_PICK(WF_COMPLEXES, mpi_dotc, x, out)(ctx, x, y, n, out, comm)
 #define wf_mpi_var(ctx, x, n, ddof, out, comm) \
-    WF_PICK(WF_FLOATS, mpi_var, x, out)(ctx, x, n, ddof, out, comm)
+    WF_PICK(WF_LIKE_VAR, mpi_var, x, out)(ctx, x, n, ddof, out, comm)
 #define wf_mpi_std(ctx, x, n, ddof, out, comm) \
-    WF_PICK(WF_FLOATS, mpi_std, x, out)(ctx, x, n, ddof, out, comm)
+    WF_PICK(WF_LIKE_VAR, mpi_std, x, out)(ctx, x, n, ddof, out, comm)
+#define wf_mpi_cov(ctx, x, y, n, ddof, out, comm) \
+    WF_PICK(WF_LIKE_COV, mpi_cov, x, out)(ctx, x, y, n, ddof, out, comm)
+#define wf_mpi_weighted_mean(ctx, x, w, n, out, comm) \
+    WF_PICK(WF_LIKE_COV, mpi_weighted_mean, x, out)(ctx, x, w, n, out, comm)
+#define wf_mpi_weighted_var(ctx, x, w, n, ddof, out, comm) \
+    WF_PICK(WF_LIKE_COV, mpi_weighted_var, x, out)(ctx, x, w, n, ddof, out, comm)
+#define wf_mpi_weighted_std(ctx, x, w, n, ddof, out, comm) \
+    WF_PICK(WF_LIKE_COV, mpi_weighted_std, x, out)(ctx, x, w, n, ddof, out, comm)
 #define wf_mpi_argmin(ctx, x, n, first, out, comm) \
     WF_PICK(WF_LIKE_ARGMAX, mpi_argmin, x, out)(ctx, x, n, first, out, comm)
 #define wf_mpi_argmax(ctx, x, n, first, out, comm) \
