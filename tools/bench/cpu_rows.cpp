@@ -117,7 +117,7 @@ void run_cpu(table &out)
         if (out.names("key"))
             run_keys(m, type);
         run_all_cores(m, type, n);
-        run_statistics(m, type, n);
+        run_statistics(m, "stat", type, n);
         run_scaling(m, type, n);
         run_cancelling_scan(m, type, size_t(3) << 18);
         run_one_core(m, type);
@@ -128,7 +128,7 @@ void run_cpu(table &out)
         });
     }
     constexpr size_t n = size_t(1) << 28;
-    run_narrow_sums(m, "stat: sum of 2^28", n, "SIMD loop",
+    run_narrow_sums(m, "stat 2^28 sum", n, "SIMD loop",
                     [=](wf_type type) { return widening_loop(type, n); });
 }
 

@@ -15,7 +15,10 @@ enum class pattern {
     spikes,       /* normal, but one element in 64 is shuffled */
     near_overflow,
     weights, /* from 1 to 2 */
-    seesaw   /* a tiny value, a huge one and its negation, again and again */
+    decay,   /* normal, falling steadily to the type's least value */
+    constant,
+    some_nan, /* normal, but one element in 64 is NaN */
+    seesaw    /* a tiny value, a huge one and its negation, again and again */
 };
 
 enum class key_order {
@@ -67,11 +70,15 @@ WF_INLINE double random_float(data d, bool single, uint64_t i)
         return ldexp(undoes ? -mantissa : mantissa, i % 3 ? draw % spread : -spread);
     case pattern::weights:
         return 1 + fraction;
+    case pattern::constant:
+        return 0.1;
     case pattern::near_overflow:
         return ldexp(mantissa, top - draw % 4);
     default:
         if (d.shape == pattern::shuffled || (d.shape == pattern::spikes && more % 128 < 2))
             return ldexp(mantissa, draw % spread - spread / 2);
+        if (d.shape == pattern::some_nan && more % 128 < 2)
+            return NAN;
         return random_normal(bits, fraction);
     }
 }
@@ -89,26 +96,29 @@ WF_INLINE void write_element(void *array, wf_type type, data d, size_t i, size_t
 {
     const bool mirrored = d.cancels && i >= n / 2;
     const size_t source = mirrored ? n - 1 - i : i;
-    const double sign = mirrored ? -1 : 1;
+    const int depth = type == WF_F64 ? 1074 : type == WF_F16 ? 24 : 149;
+    const int fall = d.shape == pattern::decay ? int(source * depth / n) : 0;
+    const double scale = ldexp(mirrored ? -1.0 : 1.0, -fall);
+    const uint64_t bits = random_bits(d.shape == pattern::constant ? 0 : i);
     if (d.bins)
         static_cast<int32_t *>(array)[i] = int32_t(random_key(d, i, n));
     else if (type == WF_F32)
-        static_cast<float *>(array)[i] = float(sign * random_float(d, true, source));
+        static_cast<float *>(array)[i] = float(scale * random_float(d, true, source));
     else if (type == WF_F64)
-        static_cast<double *>(array)[i] = sign * random_float(d, false, source);
+        static_cast<double *>(array)[i] = scale * random_float(d, false, source);
     else if (type == WF_F16 || type == WF_BF16)
         static_cast<uint16_t *>(array)[i] =
-            half_bits(float(sign * random_float(d, true, source)), type);
+            half_bits(float(scale * random_float(d, true, source)), type);
     else if (type == WF_I8)
-        static_cast<uint8_t *>(array)[i] = uint8_t(random_bits(i));
-    else if (type == WF_I16)
-        static_cast<uint16_t *>(array)[i] = uint16_t(random_bits(i));
+        static_cast<uint8_t *>(array)[i] = uint8_t(bits);
+    else if (type == WF_I16 || type == WF_U16)
+        static_cast<uint16_t *>(array)[i] = uint16_t(bits);
     else if (type == WF_I32)
-        static_cast<uint32_t *>(array)[i] = uint32_t(random_bits(i));
+        static_cast<uint32_t *>(array)[i] = uint32_t(bits);
     else if (type == WF_I64)
-        static_cast<uint64_t *>(array)[i] = random_bits(i);
+        static_cast<uint64_t *>(array)[i] = bits;
     else
-        static_cast<uint8_t *>(array)[i] = random_bits(i) % 4 != 0;
+        static_cast<uint8_t *>(array)[i] = bits % 4 != 0;
 }
 
 } // namespace bench

@@ -161,6 +161,8 @@ peer_call cub_reduce(wf_op op, wf_type type, size_t n)
 
 peer_call cub_narrow_sum(wf_type type, size_t n)
 {
+    if (type == WF_U16)
+        return sum<uint16_t, uint64_t>(int(n));
     if (type == WF_I8 || type == WF_I16)
         return type == WF_I8 ? sum<int8_t, int64_t>(int(n)) : sum<int16_t, int64_t>(int(n));
     return type == WF_F16 ? sum_in_floats<__half>(int(n)) : sum_in_floats<__nv_bfloat16>(int(n));

@@ -18,7 +18,7 @@ peer_call cub_reduce(wf_op op, wf_type type, size_t n); /* sum, min, max or argm
 peer_call cub_gpu_to_gpu_sum(wf_type type, size_t n);
 peer_call cub_scan(wf_type type, size_t n);
 
-/* Of f16 or bf16 in floats, and of i8 or i16 in 64 bits. */
+/* Of f16 or bf16 in floats, and of i8, i16 or u16 in 64 bits. */
 peer_call cub_narrow_sum(wf_type type, size_t n);
 
 /* y holds the offsets. The count is read at each call. */

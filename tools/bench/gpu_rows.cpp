@@ -194,7 +194,7 @@ void run_gpu(table &out)
         if (out.names("key"))
             run_keys(m, type);
         run_whole_arrays(m, type);
-        run_statistics(m, type, n);
+        run_statistics(m, "stat 2^27", type, n / 2);
         run_worst_data(m, type);
         run_host_rows(m, type);
         run_scaling(m, type, n);
@@ -202,7 +202,7 @@ void run_gpu(table &out)
         run_shapes(m, type);
     }
     run_axes(m);
-    run_narrow_sums(m, "stat: sum", n, "CUB", [](wf_type type) { return cub_narrow_sum(type, n); });
+    run_narrow_sums(m, "stat sum", n, "CUB", [](wf_type type) { return cub_narrow_sum(type, n); });
     for (const wf_type type : {WF_I32, WF_I64}) {
         m.run(against_cub(flat_row("sum", WF_SUM, type, n), cub_reduce(WF_SUM, type, n), 0.97));
         m.run(against_cub(scan_row("scan", type, n), cub_scan(type, n), 0.9));

@@ -82,7 +82,7 @@ def cupy_peer(row: Row, a: Arrays) -> Work | None:
         return None
     if min(layout.outer, layout.inner) > 1 or a.x.is_complex():
         return None
-    if row.op.type == "bf16":  # it lacks the type
+    if row.op.type.endswith("f16"):  # it lacks bf16, and f16 is to be beside PyTorch
         return None
     x = cupy.from_dlpack(a.x).squeeze()
     axis = None if x.ndim == 1 else int(layout.outer > 1)

@@ -31,8 +31,8 @@ def layouts(size: int) -> list[Layout]:
         Layout("flat", 1, size, 1),
         *(Layout(f"rows-of-{n}", size // n, n, 1) for n in (3, 12, 50, 300, 5000)),
         *(
-            Layout(f"rows-of-{n}", size // n, n, 1, narrow_only=True)
-            for n in (1024, 8192)
+            Layout(f"long-rows-of-{n}", size // n, n, 1, narrow_only=True)
+            for n in (1024, 2048, 4096, 8192)
         ),
         *(Layout(f"{n}-by-n", 1, n, size // n) for n in (3, 12, 100, 1024)),
         *(Layout(f"n-by-{k}", 1, size // k, k) for k in (3, 20)),

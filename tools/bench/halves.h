@@ -50,8 +50,8 @@ struct f16 {
 #ifdef __F16C__
         return _cvtsh_ss(bits);
 #else
-        const uint32_t size = bits & ~half_sign, moved = size << f16_shift | (bits & half_sign)
-                                                                                 << 16;
+        const uint32_t size = bits & ~half_sign, sign = (bits & half_sign) << 16;
+        const uint32_t moved = size << f16_shift | sign;
         return float_of(size < f16_infinity ? moved : moved | f32_infinity) * f16_scale;
 #endif
     }

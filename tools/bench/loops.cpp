@@ -136,7 +136,8 @@ peer_call widening_loop(wf_type type, size_t n)
     const auto loop = type == WF_F16    ? widen<f16, float>
                       : type == WF_BF16 ? widen<bf16, float>
                       : type == WF_I8   ? widen<int8_t, int64_t>
-                                        : widen<int16_t, int64_t>;
+                      : type == WF_I16  ? widen<int16_t, int64_t>
+                                        : widen<uint16_t, uint64_t>;
     return [=](const arrays &a) { loop(a, n); };
 }
 

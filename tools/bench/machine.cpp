@@ -18,14 +18,14 @@ constexpr int garbage = 0x5b; /* repeated, it is a large finite number of every 
 /* Loose, since the peers round at every step: it only shows that they did the same job. */
 constexpr double peer_tolerance = 0.02;
 
-/* Whether an array that holds `a` can stand for `b`. Only data that cancels depends on its length.
- */
+/* Whether an array that holds `a` can stand for `b`. Only data that cancels or decays depends on
+ * its length. */
 bool serves_as(const operand &a, const operand &b)
 {
     return a.type == b.type && a.contents.shape == b.contents.shape &&
            a.contents.cancels == b.contents.cancels && a.contents.seed == b.contents.seed &&
            a.contents.keys == b.contents.keys && a.contents.bins == b.contents.bins &&
-           (a.contents.cancels ? a.n == b.n : a.n >= b.n);
+           (a.contents.cancels || a.contents.shape == pattern::decay ? a.n == b.n : a.n >= b.n);
 }
 
 double median(std::vector<double> samples)
@@ -154,7 +154,8 @@ void machine::measure(row &r, figures &f)
     f.peer_bytes = r.peer_bytes != 0 ? r.peer_bytes : f.bytes;
     f.target = r.target;
     f.bandwidth = r.one_core || r.host_input ? 0 : bandwidth;
-    require(wf_context_set_flags(ctx, r.fast ? WF_FAST : 0));
+    require(wf_context_set_flags(ctx, r.flags | (r.fast ? WF_FAST : 0)));
+    require(wf_context_set_flags(checker, r.flags));
     prepare(r);
     const arrays a = place(r);
 

@@ -41,6 +41,7 @@ struct row {
     double bytes = 0, peer_bytes = 0; /* by default x and y, and the same as ours */
     bool same_result = true;          /* the peer should come close to our last output */
     bool accumulator = false;         /* out is a wf_accumulator */
+    unsigned flags = 0;               /* of the context, and so of a peer that is our own */
     bool one_core = false;
     bool brief = false; /* takes a quarter of the usual time */
     bool fast = false;  /* runs under WF_FAST, and so is checked to a tolerance */

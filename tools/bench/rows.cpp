@@ -110,6 +110,30 @@ row fused_dots_row(machine &m, wf_type type, size_t n)
     return against(r, "our 30 dots", m.as_peer(r.reference));
 }
 
+struct field {
+    const char *name;
+    pattern shape;
+    bool has_integers;
+    unsigned flags;
+};
+
+constexpr field fields[] = {{"random", pattern::normal, true, 0},
+                            {"decay", pattern::decay, false, 0},
+                            {"const", pattern::constant, true, 0},
+                            {"nan", pattern::some_nan, false, 0},
+                            {"skip", pattern::some_nan, false, WF_SKIP_NAN}};
+
+row on(const field &f, row r)
+{
+    r.name += std::string(" ") + f.name;
+    r.x.contents.shape = f.shape;
+    if (r.y.contents.shape != pattern::weights)
+        r.y.contents.shape = f.shape;
+    r.flags = f.flags;
+    r.same_result &= f.shape != pattern::some_nan;
+    return r;
+}
+
 /* The weights are in y. */
 row weighted_row(const std::string &name, wf_op op, wf_type type, size_t n)
 {
@@ -124,7 +148,7 @@ row weighted_row(const std::string &name, wf_op op, wf_type type, size_t n)
 }
 
 /* Min, max, mean and standard deviation. */
-row summary_row(wf_type type, size_t n)
+row summary_row(const std::string &name, wf_type type, size_t n)
 {
     static constexpr std::array<wf_op, 4> ops = {WF_MIN, WF_MAX, WF_MEAN, WF_STD};
     const auto describe_all = [type](const size_t *length, const arrays &a) {
@@ -133,7 +157,7 @@ row summary_row(wf_type type, size_t n)
             d[k] = describe(ops[k], type, 1, length, {a.x, nullptr, advance(a.out, type, k)});
         return d;
     };
-    row r = flat_row("stat: batch of 4", WF_SUM, type, n);
+    row r = flat_row(name, WF_SUM, type, n);
     r.out.n = ops.size();
     r.ours = [=](wf_context *ctx, const arrays &a) {
         return wf_reduce_batch(ctx, describe_all(&n, a).data(), ops.size());
@@ -211,23 +235,28 @@ void run_layouts(machine &m, wf_type type, size_t n)
     m.run(fused_dots_row(m, type, n / 32));
 }
 
-void run_statistics(machine &m, wf_type type, size_t n)
+void run_statistics(machine &m, const std::string &prefix, wf_type type, size_t n)
 {
     const auto against_dot = [&](row r, double target) {
         r.same_result = false;
         return against(r, "our dot", m.as_peer(flat_row("", WF_DOT, type, n).ours), target);
     };
-    m.run(against_dot(weighted_row("stat: weighted mean", WF_MEAN, type, n), 0.9));
-    m.run(against_dot(weighted_row("stat: weighted var", WF_VAR, type, n), 0.7));
-    m.run(against_dot(flat_row("stat: cov", WF_COV, type, n), 0.7));
-    m.run(against_flat_sum(m, summary_row(type, n), n, 0.8));
+    for (const field &f : fields) {
+        m.run(on(f, against_dot(weighted_row(prefix + " wmean", WF_MEAN, type, n), 0.9)));
+        m.run(on(f, against_dot(weighted_row(prefix + " wvar", WF_VAR, type, n), 0.7)));
+        m.run(on(f, against_dot(flat_row(prefix + " cov", WF_COV, type, n), 0.7)));
+        m.run(on(f, against_flat_sum(m, summary_row(prefix + " batch", type, n), n, 0.8)));
+    }
 }
 
 void run_narrow_sums(machine &m, const std::string &name, size_t n, const std::string &peer_name,
                      const std::function<peer_call(wf_type)> &peer_for)
 {
-    for (const wf_type type : {WF_F16, WF_BF16, WF_I8, WF_I16})
-        m.run(against(flat_row(name, WF_SUM, type, n), peer_name, peer_for(type), 0.9));
+    for (const wf_type type : {WF_F16, WF_BF16, WF_I8, WF_I16, WF_U16})
+        for (const field &f : fields)
+            if (!f.flags && (f.has_integers || types[type].depth))
+                m.run(on(f,
+                         against(flat_row(name, WF_SUM, type, n), peer_name, peer_for(type), 0.9)));
 }
 
 void run_halo(machine &m, wf_type type)

@@ -19,7 +19,7 @@ row against(row r, const std::string &peer_name, peer_call peer, double target =
 
 /* Rows whose peer is another of our own calls, on about n elements. */
 void run_layouts(machine &m, wf_type type, size_t n);
-void run_statistics(machine &m, wf_type type, size_t n);
+void run_statistics(machine &m, const std::string &prefix, wf_type type, size_t n);
 void run_halo(machine &m, wf_type type);
 void run_axes(machine &m);
 void run_scaling(machine &m, wf_type type, size_t n);

@@ -32,7 +32,7 @@ void store(void *array, wf_type type, size_t i, double value)
         static_cast<double *>(array)[i] = value;
     else if (type == WF_F16 || type == WF_BF16)
         static_cast<uint16_t *>(array)[i] = bench::half_bits(float(value), type);
-    else if (type == WF_I16)
+    else if (type == WF_I16 || type == WF_U16)
         static_cast<int16_t *>(array)[i] = int16_t(whole);
     else if (type == WF_I32)
         static_cast<int32_t *>(array)[i] = int32_t(whole);

@@ -503,6 +503,7 @@ const std::vector<operation> &operations()
             entry<sum<int32_t, int32_t>, SCAN>("cumsum", WF_I32, WF_SUM),
             entry<sum<int8_t>>("sum", WF_I8, WF_SUM),
             entry<sum<int16_t>>("sum", WF_I16, WF_SUM),
+            entry<sum<uint16_t>>("sum", WF_U16, WF_SUM),
             entry<squares<int8_t, int64_t>>("sum-sq", WF_I8, WF_SUM, WF_MAP_SQUARE),
             entry<squares<int16_t, int64_t>>("sum-sq", WF_I16, WF_SUM, WF_MAP_SQUARE),
             entry<sum<bench::f16, float>>("sum", WF_F16, WF_SUM),
