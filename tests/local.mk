@@ -1,6 +1,6 @@
 ## The Check suite and the differential run. docs/testing.md describes both.
 
-EXTRA_DIST += tests/data/accumulator-v1.inc tests/data/sums-v1.inc \
+EXTRA_DIST += tests/data/accumulator-v1.inc tests/data/moments-v1.inc tests/data/sums-v1.inc \
 	tests/released/checkpoint.c tests/mutants
 .PHONY: differential
 
@@ -92,6 +92,7 @@ tests_warpfold_test_SOURCES = \
 	tests/suites/keys.c \
 	tests/suites/known_answers.c \
 	tests/suites/limits.c \
+	tests/suites/moments.c \
 	tests/suites/passes.c \
 	tests/suites/process.c \
 	tests/suites/reduce.c \

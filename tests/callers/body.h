@@ -19,33 +19,48 @@
 #define UNARY(name, op, suffix, T, type, R, result) CALLER(name, suffix, T, R, a->n)
 #define DOT(name, op, suffix, T, type, R, result) CALLER(name, suffix, T, R, (const T *)a->y, a->n)
 #define VAR(name, op, suffix, T, type, R, result) CALLER(name, suffix, T, R, a->n, a->ddof)
-#define MATRIX(name, op, suffix, T, type, R, result) \
+#define COV(name, op, suffix, T, type, R, result) \
+    CALLER(name, suffix, T, R, (const T *)a->y, a->n, a->ddof)
+#define ROWS(name, op, suffix, T, type, R, result) \
     CALLER(name, suffix, T, R, a->rows, a->cols, a->ld)
 #define SEGMENTS(name, op, suffix, T, type, R, result) \
     CALLER(name, suffix, T, R, a->n, a->offsets, a->segments)
 #define BY_KEY(name, op, suffix, T, type, R, result) \
     CALLER(name, suffix, T, R, a->n, a->keys, a->bins)
+#define WEIGHTED_MEAN DOT
+#define WEIGHTED_VAR COV
+#define COLS ROWS
+#define SCAN UNARY
 
-RESCAN(WF_UNARY_CALLS(UNARY) WF_DOT_CALLS(DOT) WF_VAR_CALLS(VAR) WF_ROWS_CALLS(MATRIX)
-       WF_COLS_CALLS(MATRIX) WF_SEGMENTS_CALLS(SEGMENTS) WF_BY_KEY_CALLS(BY_KEY)
-       WF_SCAN_CALLS(UNARY))
+/* P is as in WF_HALF_CALLS. */
+#define TYPED_CALLS(P) \
+    WF_UNARY_CALLS(P##UNARY) WF_DOT_CALLS(P##DOT) WF_VAR_CALLS(P##VAR) WF_COV_CALLS(P##COV) \
+    WF_WEIGHTED_MEAN_CALLS(P##WEIGHTED_MEAN) WF_WEIGHTED_VAR_CALLS(P##WEIGHTED_VAR) \
+    WF_ROWS_CALLS(P##ROWS) WF_COLS_CALLS(P##COLS) WF_SEGMENTS_CALLS(P##SEGMENTS) \
+    WF_BY_KEY_CALLS(P##BY_KEY) WF_SCAN_CALLS(P##SCAN)
+
+RESCAN(TYPED_CALLS())
+
+/* These have only their full names. */
+#undef CALLEE
+#define CALLEE(name, suffix) wf_##name##_##suffix
+RESCAN(WF_HALF_CALLS())
 
 #define ENTRY(kind, name, op, suffix, T, type, R, result) \
     {"wf_" #name "_" #suffix, kind, op, type, result, call_##name##_##suffix},
-#define UNARY_ENTRY(...) ENTRY(FAMILY_UNARY, __VA_ARGS__)
-#define DOT_ENTRY(...) ENTRY(FAMILY_DOT, __VA_ARGS__)
-#define VAR_ENTRY(...) ENTRY(FAMILY_VAR, __VA_ARGS__)
-#define ROWS_ENTRY(...) ENTRY(FAMILY_ROWS, __VA_ARGS__)
-#define COLS_ENTRY(...) ENTRY(FAMILY_COLS, __VA_ARGS__)
-#define SEGMENTS_ENTRY(...) ENTRY(FAMILY_SEGMENTS, __VA_ARGS__)
-#define BY_KEY_ENTRY(...) ENTRY(FAMILY_BY_KEY, __VA_ARGS__)
-#define SCAN_ENTRY(...) ENTRY(FAMILY_SCAN, __VA_ARGS__)
+#define ENTRY_UNARY(...) ENTRY(FAMILY_UNARY, __VA_ARGS__)
+#define ENTRY_DOT(...) ENTRY(FAMILY_DOT, __VA_ARGS__)
+#define ENTRY_VAR(...) ENTRY(FAMILY_VAR, __VA_ARGS__)
+#define ENTRY_COV(...) ENTRY(FAMILY_COV, __VA_ARGS__)
+#define ENTRY_WEIGHTED_MEAN(...) ENTRY(FAMILY_WEIGHTED_MEAN, __VA_ARGS__)
+#define ENTRY_WEIGHTED_VAR(...) ENTRY(FAMILY_WEIGHTED_VAR, __VA_ARGS__)
+#define ENTRY_ROWS(...) ENTRY(FAMILY_ROWS, __VA_ARGS__)
+#define ENTRY_COLS(...) ENTRY(FAMILY_COLS, __VA_ARGS__)
+#define ENTRY_SEGMENTS(...) ENTRY(FAMILY_SEGMENTS, __VA_ARGS__)
+#define ENTRY_BY_KEY(...) ENTRY(FAMILY_BY_KEY, __VA_ARGS__)
+#define ENTRY_SCAN(...) ENTRY(FAMILY_SCAN, __VA_ARGS__)
 
-static const typed_call calls[] = {
-    WF_UNARY_CALLS(UNARY_ENTRY) WF_DOT_CALLS(DOT_ENTRY) WF_VAR_CALLS(VAR_ENTRY)
-    WF_ROWS_CALLS(ROWS_ENTRY) WF_COLS_CALLS(COLS_ENTRY) WF_SEGMENTS_CALLS(SEGMENTS_ENTRY)
-    WF_BY_KEY_CALLS(BY_KEY_ENTRY) WF_SCAN_CALLS(SCAN_ENTRY)
-};
+static const typed_call calls[] = {TYPED_CALLS(ENTRY_) WF_HALF_CALLS(ENTRY_)};
 
 #define LOOP(name, add, ...) \
     static int name(__VA_ARGS__, size_t n, int threads, wf_accumulator *out) \

@@ -8,6 +8,9 @@ typedef enum family {
     FAMILY_UNARY,
     FAMILY_DOT,
     FAMILY_VAR,
+    FAMILY_COV,
+    FAMILY_WEIGHTED_MEAN,
+    FAMILY_WEIGHTED_VAR,
     FAMILY_ROWS,
     FAMILY_COLS,
     FAMILY_SEGMENTS,
@@ -18,7 +21,7 @@ typedef enum family {
 /* The parameters of all the typed calls. */
 typedef struct arguments {
     wf_context *ctx;
-    const void *x, *y;
+    const void *x, *y; /* y may be the weights */
     size_t n, ddof, rows, cols, ld, segments, bins;
     const int64_t *offsets;
     const int32_t *keys;

@@ -27,6 +27,9 @@ static size_t start_of(int rank, size_t n)
     SAME_BITS(name, R, (NULL, x, x + 1, N, &want), (NULL, x + first, x + first + 1, n, &got, WORLD))
 #define MOMENT(name, x, R)                                                                         \
     SAME_BITS(name, R, (NULL, x, N, 1, &want), (NULL, x + first, n, 1, &got, WORLD))
+#define PAIRED(name, x, R)                                                                         \
+    SAME_BITS(name, R, (NULL, x, x + 1, N, 1, &want),                                              \
+              (NULL, x + first, x + first + 1, n, 1, &got, WORLD))
 #define INDEX(name, x)                                                                             \
     SAME_BITS(name, int64_t, (NULL, x, N, &want), (NULL, x + first, n, (int64_t)first, &got, WORLD))
 
@@ -38,11 +41,13 @@ void typed_calls(void)
     static float f[N + 1];
     static int32_t i[N + 1];
     static wf_cf64 z[N + 1];
+    static uint16_t h[N + 1]; /* finite as either kind of 16-bit float */
     const size_t first = start_of(my_rank, N), n = start_of(my_rank + 1, N) - first;
     for (size_t k = 0; k <= N; k++) {
         rng r = {(k + PERIOD / 2) % PERIOD};
         i[k] = (int32_t)random_bits(&r) | 1;
         f[k] = (float)(d[k] = ldexp(i[k], between(&r, -70, 10)));
+        h[k] = (uint16_t)(i[k] & 0x3fff);
         z[k] = d[k] + i[k] * (wf_cf64)__builtin_complex(0.0, 1.0);
     }
     /* clang-format off */
@@ -53,10 +58,33 @@ void typed_calls(void)
     UNARY(bit_xor, i, int32_t) UNARY(any, i, int32_t) UNARY(all, i, int32_t)
     UNARY(count_nonzero, i, int64_t) BINARY(dot, d, double) BINARY(dotc, z, wf_cf64)
     MOMENT(var, d, double) MOMENT(std, f, float) INDEX(argmin, d) INDEX(argmax, i)
+    UNARY(sum, h, uint64_t) UNARY(sum_f16, h, float) UNARY(nrm2_bf16, h, float)
+    UNARY(mean, i, double) UNARY(count_nonzero, d, int64_t) INDEX(argmax_f16, h)
+    MOMENT(var, z, double) MOMENT(std, i, double) PAIRED(cov, d, double) PAIRED(cov, f, float)
+    BINARY(weighted_mean, d, double) BINARY(weighted_mean_bf16, h, float)
+    PAIRED(weighted_var, h, double) PAIRED(weighted_std_f16, h, float)
     require(wf_cumsum(NULL, d, N, prefixes));
     /* clang-format on */
     EXPECT(wf_mpi_cumsum(NULL, d + first, n, mine, WORLD) == WF_OK);
     EXPECT(!memcmp((char *)mine, (char *)(prefixes + first), n * sizeof *mine));
+}
+
+/* Rank r holds 4e9 + r, and twice that. */
+void merged_moments(void)
+{
+    const double x[] = {4e9 + my_rank, 8e9 + 2 * my_rank};
+    const size_t shape[] = {1, COUNT(x)};
+    const wf_reduce_desc desc = {.size = sizeof desc,
+                                 .op = WF_VAR,
+                                 .axes = WF_AXIS(0),
+                                 .x = {.data = x, .type = WF_F64, .rank = 2, .shape = shape}};
+    wf_moments m[COUNT(x)] = {0};
+    double variance;
+    require(wf_accumulate_moments(NULL, &desc, m));
+    EXPECT(wf_mpi_acc_merge(NULL, (wf_accumulator *)m, 2 * COUNT(m), WORLD) == WF_OK);
+    for (size_t k = 0; k < COUNT(m); k++)
+        EXPECT(wf_moments_var_f64(&m[k], 0, &variance) == WF_OK &&
+               variance == (k ? 4 : 1) * (ranks * ranks - 1) / 12.0);
 }
 
 /* The first rank's terms overflow, the last one's cancel them, and the least term is left. */

@@ -85,6 +85,7 @@ static void run_on_cpus(int thread_level)
     targets_open_cpu(&targets);
     run_oracle_cases();
     RUN(typed_calls);
+    RUN(merged_moments);
     RUN(ends_of_the_range);
     RUN(lone_squares_that_overflow);
     RUN(one_collective);

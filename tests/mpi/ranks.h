@@ -38,6 +38,7 @@ void every_scan(void);
 
 /* calls.c */
 void typed_calls(void);
+void merged_moments(void);
 void ends_of_the_range(void);
 void lone_squares_that_overflow(void);
 void released_structs(void);

@@ -13,8 +13,8 @@
     X(harness) X(examples) X(known_answers) X(reduce) X(shapes) X(strands) X(scan) X(passes) \
     X(spreads) X(limits) X(boundaries) X(fields) X(adder) X(released) \
     X(keys) X(sums) X(saved_sums) \
-    X(batch) X(typed) X(accumulator) X(checkpoint) X(errors) X(settings) X(threads) \
-    X(fp_modes) X(process) X(huge)
+    X(batch) X(typed) X(accumulator) X(checkpoint) X(moments) X(errors) X(settings) \
+    X(threads) X(fp_modes) X(process) X(huge)
 /* clang-format on */
 
 #define DECLARE_SUITE(name) void name##_suite(void);

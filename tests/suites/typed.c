@@ -7,14 +7,16 @@ static test_case case_for(const typed_call *f, rng *r)
 {
     test_case c = {.op = f->op, .type = f->type};
     c.call = f->kind == FAMILY_SCAN ? CALL_SCAN : CALL_REDUCE;
+    if (f->kind == FAMILY_WEIGHTED_MEAN || f->kind == FAMILY_WEIGHTED_VAR)
+        c.weight_type = f->type;
     c.wide = case_out_type(&c) != f->result;
     ck_assert_msg(case_out_type(&c) == f->result, "%s has the wrong result type", f->name);
     c = flat_case(c, 20 + below(r, 200));
     draw_data(&c, r);
     c.pattern = c.op == WF_PROD ? DATA_BALANCED : one_in(r, 2) ? DATA_UNIFORM : DATA_SPECIAL;
     c.flags = one_in(r, 2) ? WF_SKIP_NAN : 0;
-    c.ddof = f->kind == FAMILY_VAR ? between(r, 0, 2) : 0;
-    c.in_place = f->kind == FAMILY_SCAN && !c.wide && one_in(r, 2);
+    c.ddof = case_takes_ddof(&c) ? between(r, 0, 2) : 0;
+    c.in_place = f->kind == FAMILY_SCAN && f->result == f->type && one_in(r, 2);
     if (f->kind == FAMILY_ROWS || f->kind == FAMILY_COLS) {
         c.rank = 2;
         c.shape[1] = 2 + below(r, 9);
@@ -41,7 +43,7 @@ static void check_call(const typed_call *f, rng *r)
     run_begin(&placed, t, on);
     const arguments a = {.ctx = on->ctx,
                          .x = placed.reduce.x.data,
-                         .y = placed.reduce.y.data,
+                         .y = c.weight_type ? placed.reduce.weights.data : placed.reduce.y.data,
                          .n = c.shape[0],
                          .ddof = (size_t)c.ddof,
                          .rows = c.shape[0],
@@ -90,6 +92,41 @@ START_TEST(overloads_from_cxx)
 }
 END_TEST
 
+/* The signatures that are fixed, spelled out. */
+START_TEST(statistics_and_narrow_types_by_name)
+{
+    const double x[] = {10, 20, NAN}, w[] = {1, 3, 5};
+    const int64_t times[] = {INT64_MAX, INT64_MAX, INT64_MAX - 3072};
+    const int16_t shorts[] = {INT16_MIN, INT16_MIN, 1};
+    const uint16_t halves[] = {0x3c00, 0x4100};
+    wf_context *ctx = targets->target[0].ctx;
+    double wide;
+    float narrow;
+    int64_t whole;
+    CHECK_OK(wf_weighted_var_f64(ctx, x, w, 2, 0, &wide));
+    CHECK_BITS(wide, 18.75);
+    CHECK_OK(wf_cov_f64(ctx, x, w, 2, 1, &wide));
+    CHECK_BITS(wide, 10);
+    CHECK_OK(wf_mean_i64(ctx, times, 3, &wide));
+    CHECK_BITS(wide, 0x1p63 - 1024);
+    CHECK_OK(wf_sum_i16(ctx, shorts, 3, &whole));
+    ck_assert_int_eq(whole, -65535);
+    CHECK_OK(wf_sum_f16(ctx, halves, 2, &narrow));
+    CHECK_BITS(narrow, 3.5);
+    CHECK_OK(wf_sum_bf16(ctx, halves, 2, &narrow));
+    CHECK_BITS(narrow, 8 + 0x1p-7);
+    CHECK_OK(wf_context_set_flags(ctx, WF_SKIP_NAN));
+    CHECK_OK(wf_weighted_mean_f64(ctx, x, w, 3, &wide));
+    CHECK_OK(wf_context_set_flags(ctx, 0));
+    CHECK_BITS(wide, 17.5);
+
+    CHECK_ERROR(wf_weighted_mean_f64(ctx, x, NULL, 2, &wide), WF_ERROR_ARGUMENT, "weights.*null");
+    CHECK_BITS(wide, 17.5);
+    CHECK_OK(wf_weighted_mean_f64(ctx, NULL, NULL, 0, &wide));
+    CHECK_BITS(wide, NAN);
+}
+END_TEST
+
 static int call_loop(const language *l, const run *r, int threads)
 {
     const void *x = r->reduce.x.data, *y = r->reduce.y.data;
@@ -134,5 +171,6 @@ void typed_suite(void)
     test_on(BOTH, by_full_name_from_c99);
     test_on(CPU, generic_macros_from_c11);
     test_on(CPU, overloads_from_cxx);
+    test_on(BOTH, statistics_and_narrow_types_by_name);
     test_on(CPU, openmp_loops_give_the_exact_sum);
 }
