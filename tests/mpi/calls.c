@@ -142,18 +142,26 @@ void payload_sizes(void)
         wf_op op;
         wf_type type;
         int bytes_of_three;
-    } table[] = {
-        {WF_SUM, WF_F32, 3 * 104},  {WF_SUM, WF_F64, 3 * 560},   {WF_MEAN, WF_F32, 3 * 104},
-        {WF_MEAN, WF_F64, 3 * 560}, {WF_DOT, WF_F32, 3 * 176},   {WF_DOT, WF_F64, 3 * 1088},
-        {WF_NRM2, WF_F32, 3 * 176}, {WF_NRM2, WF_F64, 3 * 1088}, {WF_VAR, WF_F32, 3 * 264},
-        {WF_VAR, WF_F64, 3 * 1632}, {WF_MAX, WF_F32, 32},        {WF_ARGMAX, WF_F64, 3 * 32},
-        {WF_SUM, WF_I32, 32},       {WF_BIT_OR, WF_I64, 32}};
+        bool weighted;
+    } table[] = {{WF_SUM, WF_F32, 3 * 104, false},  {WF_SUM, WF_F64, 3 * 560, false},
+                 {WF_MEAN, WF_F32, 3 * 104, false}, {WF_MEAN, WF_F64, 3 * 560, false},
+                 {WF_DOT, WF_F32, 3 * 176, false},  {WF_DOT, WF_F64, 3 * 1088, false},
+                 {WF_NRM2, WF_F32, 3 * 176, false}, {WF_NRM2, WF_F64, 3 * 1088, false},
+                 {WF_VAR, WF_F32, 3 * 264, false},  {WF_VAR, WF_F64, 3 * 1632, false},
+                 {WF_MAX, WF_F32, 32, false},       {WF_ARGMAX, WF_F64, 3 * 32, false},
+                 {WF_SUM, WF_I32, 32, false},       {WF_BIT_OR, WF_I64, 32, false},
+                 {WF_MEAN, WF_F32, 3 * 464, true},  {WF_MEAN, WF_F64, 3 * 2160, true},
+                 {WF_COV, WF_F32, 3 * 688, false},  {WF_COV, WF_F64, 3 * 3232, false},
+                 {WF_VAR, WF_F32, 3 * 688, true},   {WF_VAR, WF_F64, 3 * 4304, true},
+                 {WF_COV, WF_F32, 3 * 912, true},   {WF_COV, WF_F64, 3 * 5376, true},
+                 {WF_SUM, WF_F16, 3 * 104, false}};
     for (size_t k = 0; k < COUNT(table); k++) {
         size_t shape[2] = {0, 5}, none, many;
         const wf_reduce_desc desc = {.size = sizeof desc,
                                      .op = table[k].op,
                                      .axes = WF_AXIS(1),
-                                     .x = {.type = table[k].type, .rank = 2, .shape = shape}};
+                                     .x = {.type = table[k].type, .rank = 2, .shape = shape},
+                                     .weights = {.type = table[k].weighted ? table[k].type : 0}};
         require(wf_mpi_payload_bytes(&desc, 1, &none));
         shape[0] = RESULTS;
         require(wf_mpi_payload_bytes(&desc, 1, &many));
