@@ -127,7 +127,7 @@ WF_OUT_OF_LINE double wf_round_statistic_exactly(const wf_recipe *r, wf_accumula
         const wf_product outliers = {
             scale,
             wf_factor_of(&acc[r->outlier_sum], huge ? WF_LIMBS_BELOW_ONE : 0,
-                         huge ? WF_ACC_LIMBS : WF_LIMBS_BELOW_ONE,
+                         huge ? (int)WF_ACC_LIMBS : (int)WF_LIMBS_BELOW_ONE,
                          huge ? WF_MOST_SHIFTED_LIMBS : -WF_MOST_SHIFTED_LIMBS),
             false};
         above[terms++] = outliers;
