@@ -95,6 +95,8 @@ libwarpfold_la_SOURCES += \
 	core/problem/partial_array.c \
 	core/problem/partial_array.h \
 	core/problem/partition.h \
+	core/problem/parts.c \
+	core/problem/parts.h \
 	core/problem/problem.h \
 	core/problem/recipe.h \
 	core/problem/record.h \

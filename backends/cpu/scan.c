@@ -1,6 +1,8 @@
 /* Shares a scan among threads, one partition each (core/problem/line.h). */
 #include "backends/cpu/scanner.h"
 #include "backends/cpu/team.h"
+#include "core/problem/layout.h"
+#include "core/problem/parts.h"
 
 #include <stdlib.h>
 
@@ -152,4 +154,35 @@ wf_status wf_cpu_scan(wf_cpu_call *call)
     wf_team_run(call->state, threads, scan_partition, &job);
     free(job.handovers);
     return WF_OK;
+}
+
+static void share_nans(void *rows, wf_member me)
+{
+    const wf_problem *p = rows;
+    const wf_range along = wf_scanned_range(p);
+    const int first_kept = p->offsets ? 2 : 1;
+    const int64_t count = p->offsets ? wf_layout_slices(p) : p->outputs;
+    const int64_t length = along.end - along.begin, step = p->dim[0].stride[WF_OPERAND_X];
+    /* Rows that lie side by side take turns, so that memory is read in order. */
+    const bool across = count > 1 && p->dim[first_kept].stride[WF_OPERAND_X] < llabs(step);
+    const int64_t inner = across ? count : length;
+    const wf_range mine = wf_team_range(me, (wf_range){0, count * length}, 1);
+    for (int64_t k = mine.begin; k < mine.end;) {
+        const int64_t slow = k / inner, end = wf_imin(mine.end, (slow + 1) * inner);
+        for (; k < end; k++) {
+            const int64_t fast = k - slow * inner;
+            const int64_t row =
+                wf_offset(p, WF_OPERAND_X, first_kept, p->rank, across ? fast : slow);
+            wf_share_nan(p->base[WF_OPERAND_X] + row +
+                             (along.begin + (across ? slow : fast)) * step,
+                         p->recipe.type);
+        }
+    }
+}
+
+void wf_cpu_share_nans(wf_backend_state *state, const wf_problem *p)
+{
+    wf_problem rows = *p;
+    wf_scan_drop_parts(&rows);
+    wf_team_run(state, wf_team_size(state, wf_lines_cost(p)), share_nans, &rows);
 }

@@ -14,8 +14,10 @@ bool wf_scans_in_lanes(const wf_problem *p)
 {
     const bool quick_alone =
         p->recipe.state != WF_STATE_SUM && wf_is_dense(p) && p->length >= WF_LEAST_WORDS_IN_VECTORS;
-    return !quick_alone && wf_has_only(p, WF_SHORT_SCAN_FEATURES & ~WF_HAS_OFFSETS) &&
-           wf_folds_in_lanes(p);
+    const bool parts_start_apart = p->recipe.complex_result && p->features & WF_HAS_INITIAL &&
+                                   p->initial != WF_INITIAL_IN_PLACE;
+    return !quick_alone && !parts_start_apart && !wf_scan_converts(p) &&
+           wf_has_only(p, WF_SHORT_SCAN_FEATURES & ~WF_HAS_OFFSETS) && wf_folds_in_lanes(p);
 }
 
 /* Sets each lane to its initial value, or to the identity. */
@@ -135,8 +137,7 @@ void wf_scan_lanes(wf_cpu_call *call, wf_range lines)
 {
     const wf_problem *p = call->problem;
     /* A line that is scanned in place cannot be done again. */
-    const bool trial =
-        p->recipe.state == WF_STATE_SUM && p->base[WF_OPERAND_OUT] == p->base[WF_OPERAND_X];
+    const bool trial = p->recipe.state == WF_STATE_SUM && wf_scans_in_place(p);
     bool again[WF_MAX_LANES];
     wf_grouping how;
     wf_grouping_init(&how, call);

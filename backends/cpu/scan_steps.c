@@ -1,5 +1,5 @@
-/* Scans an element at a time: short lines, strided words, and the stretches of a sum that a tile's
- * grids leave undecided.
+/* Scans an element at a time: short lines, strided or converted words, sums into 16 bits, and the
+ * stretches of a sum that a tile's grids leave undecided.
  *
  * A sum goes by TwoSum into `near`, and what that drops is kept aside as dust. Only a prefix that
  * the ball cannot decide brings the dust into `rest`, and draws a fresh ball from there. */
@@ -135,14 +135,36 @@ WF_SPECIALIZED double step_sum(wf_type type, wf_type out_type, stepper *t, wf_ba
     return before;
 }
 
+/* One copy serves all the types that have none of their own. */
+__attribute__((noinline)) static double step_converting(wf_type type, stepper *t, wf_ball *held,
+                                                        run r, double before)
+{
+    return step_sum(type, t->call->problem->recipe.out_type, t, held, r, before);
+}
+
+static void start_stepper(stepper *t, wf_cpu_call *call, wf_scanner *s)
+{
+    t->call = call;
+    t->s = s;
+    t->has_rest = true;
+    t->specks = 0;
+}
+
+/* The scanner's prefix, if the tile needs it. */
+static double prefix_before(stepper *t, const wf_scan_tile *tile)
+{
+    double before = 0;
+    if (tile->exclusive && !wf_ball_round(t->s->near, tile->out_type, &before))
+        before = settle(t, 0, tile->out_type);
+    return before;
+}
+
 static void step_stretches(stepper *t, const wf_scan_tile *tile, int begin, int end)
 {
     const int size = wf_size_of(tile->out_type);
     const run r = {(const char *)(tile->x + begin), (char *)tile->out + begin * size,
                    sizeof(double), size, end - begin};
-    double before = 0;
-    if (tile->exclusive && !wf_ball_round(t->s->near, tile->out_type, &before))
-        before = settle(t, 0, tile->out_type);
+    const double before = prefix_before(t, tile);
     if (tile->out_type == WF_F32)
         step_sum(WF_F64, WF_F32, t, &t->s->near, r, before);
     else
@@ -157,10 +179,7 @@ static int first_undecided(const wf_scan_tile *tile, uint64_t undecided)
 void wf_scanner_mend(wf_scanner *s, wf_cpu_call *call, const wf_scan_tile *tile, uint64_t undecided)
 {
     stepper t;
-    t.call = call;
-    t.s = s;
-    t.has_rest = true;
-    t.specks = 0;
+    start_stepper(&t, call, s);
     for (int done = 0; done < tile->n;) {
         const int begin = first_undecided(tile, undecided);
         if (begin - done >= LEAST_WORTH_PASSING) {
@@ -181,8 +200,19 @@ void wf_scanner_mend(wf_scanner *s, wf_cpu_call *call, const wf_scan_tile *tile,
     wf_cpu_note(&call->took_exact_pass);
 }
 
-WF_SPECIALIZED int64_t step_short_sums(wf_type type, wf_type out_type, wf_cpu_call *call,
-                                       wf_range lines)
+void wf_scanner_step_tile(wf_scanner *s, wf_cpu_call *call, const wf_scan_tile *tile,
+                          int64_t out_step)
+{
+    const run r = {(const char *)tile->x, tile->out, sizeof(double), out_step, tile->n};
+    stepper t;
+    start_stepper(&t, call, s);
+    step_converting(WF_F64, &t, &s->near, r, prefix_before(&t, tile));
+    sweep_up(&t);
+    wf_scanner_rebalance(s, call);
+}
+
+WF_SPECIALIZED int64_t step_short_sums(wf_type type, wf_type out_type, bool converts,
+                                       wf_cpu_call *call, wf_range lines)
 {
     const wf_problem *p = call->problem;
     const int64_t *step = p->dim[0].stride;
@@ -201,7 +231,8 @@ WF_SPECIALIZED int64_t step_short_sums(wf_type type, wf_type out_type, wf_cpu_ca
         wf_ball near = {initial, 0, 0};
         t.has_rest = false;
         t.specks = 0;
-        const double total = step_sum(type, out_type, &t, &near, r, initial);
+        const double total = converts ? step_converting(type, &t, &near, r, initial)
+                                      : step_sum(type, out_type, &t, &near, r, initial);
         if (p->write_total)
             wf_store_float(wf_output_at(p, WF_OPERAND_TOTAL, line), out_type, total);
     }
@@ -234,7 +265,7 @@ WF_SPECIALIZED int64_t step_words(wf_type type, const wf_problem *p, wf_range li
                                   uint64_t *word)
 {
     wf_recipe r = p->recipe;
-    r.type = type;
+    r.type = r.stored[WF_STORED_X] = type;
     if (r.state == WF_STATE_EXTREME || wf_is_float(type)) {
         r.state = WF_STATE_EXTREME;
         r.combine = WF_COMBINE_MAX;
@@ -253,6 +284,8 @@ WF_SPECIALIZED int64_t step_words(wf_type type, const wf_problem *p, wf_range li
 __attribute__((flatten, noinline)) static int64_t
 step_any_words(const wf_problem *p, wf_range lines, wf_range range, uint64_t *word)
 {
+    if (wf_scan_converts(p))
+        return step_words_by(p->recipe, p, lines, range, word);
     switch (p->recipe.type) {
     case WF_F32:
         return step_words(WF_F32, p, lines, range, word);
@@ -286,12 +319,15 @@ int64_t wf_scan_short_lines(wf_cpu_call *call, wf_range lines)
         return lines.begin;
     if (p->recipe.state != WF_STATE_SUM)
         return step_any_words(p, lines, (wf_range){0, 0}, NULL);
+    if (wf_scan_converts(p))
+        return step_short_sums(p->recipe.stored[WF_STORED_X], p->recipe.out_type, true, call,
+                               lines);
     switch (p->recipe.type) {
     case WF_F32:
-        return p->recipe.out_type == WF_F32 ? step_short_sums(WF_F32, WF_F32, call, lines)
-                                            : step_short_sums(WF_F32, WF_F64, call, lines);
+        return p->recipe.out_type == WF_F32 ? step_short_sums(WF_F32, WF_F32, false, call, lines)
+                                            : step_short_sums(WF_F32, WF_F64, false, call, lines);
     case WF_F64:
-        return step_short_sums(WF_F64, WF_F64, call, lines);
+        return step_short_sums(WF_F64, WF_F64, false, call, lines);
     case WF_NOT_FLOAT:
         break;
     }

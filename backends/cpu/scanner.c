@@ -1,4 +1,5 @@
 #include "backends/cpu/scanner.h"
+#include "core/problem/parts.h"
 
 static bool is_sum(const wf_problem *p)
 {
@@ -93,6 +94,27 @@ static int skip_nans(wf_scan_tile *tile)
     WF_UNREACHABLE();
 }
 
+/* Makes x the tile's source, from elements that no kernel takes. Of a complex one it takes the
+ * line's part, or a NaN if the other is one. */
+static void convert_tile(wf_scan_tile *tile, const wf_problem *p, int64_t line)
+{
+    const wf_type type = p->recipe.stored[WF_STORED_X];
+    const int64_t step = p->dim[0].stride[WF_OPERAND_X], size = wf_size_of(type);
+    const char *from = tile->source;
+    if (wf_scan_joins_parts(p)) {
+        const int64_t part = p->index_origin + wf_output_offset(p, WF_INDEX_STRIDE, line);
+        for (int i = 0; i < tile->n; i++, from += step)
+            tile->x[i] = isnan(wf_load_float(from + (1 - part) * size, type))
+                             ? wf_nan()
+                             : wf_load_float(from + part * size, type);
+    } else {
+        for (int i = 0; i < tile->n; i++, from += step)
+            tile->x[i] = wf_load_float(from, type);
+    }
+    tile->source = tile->x;
+    tile->source_type = WF_F64;
+}
+
 static void copy_line(const wf_cpu_call *call, void *to, int64_t to_step, const void *from,
                       int64_t from_step, int size, int n)
 {
@@ -116,11 +138,18 @@ static void advance_sum(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
         const bool direct = n % WF_SCAN_STRETCH == 0 && out_step == size;
         wf_scan_tile tile = {x,           r->type,     terms, n, direct ? out : results,
                              r->out_type, p->exclusive};
-        if (x_step != x_size) {
+        if (p->features & (WF_HAS_CONVERSION | WF_HAS_COMPONENTS)) {
+            convert_tile(&tile, p, line);
+        } else if (x_step != x_size) {
             copy_line(call, results, x_size, x, x_step, x_size, n);
             tile.source = results;
         }
         s->rest.word[WF_ACC_COUNT] += r->skip_nan ? skip_nans(&tile) : n;
+        if (wf_is_half(r->out_type)) {
+            tile.out = out;
+            wf_scanner_step_tile(s, call, &tile, out_step);
+            continue;
+        }
         const uint64_t undecided = call->kernels->scan(&s->near, &s->rest, &tile);
         if (undecided)
             wf_scanner_mend(s, call, &tile, undecided);
@@ -137,8 +166,8 @@ void wf_scanner_advance(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
         advance_sum(s, call, line, range);
         return;
     }
-    if (wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_SKIP_NAN) && wf_is_dense(p) &&
-        step[WF_OPERAND_OUT] == p->bytes[WF_OPERAND_OUT] &&
+    if (wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_SKIP_NAN) && !wf_scan_converts(p) &&
+        wf_is_dense(p) && step[WF_OPERAND_OUT] == p->bytes[WF_OPERAND_OUT] &&
         range.end - range.begin >= WF_LEAST_WORDS_IN_VECTORS) {
         const wf_words words = {
             wf_output_at(p, WF_OPERAND_X, line) + range.begin * step[WF_OPERAND_X],

@@ -30,6 +30,10 @@ void wf_scanner_step_words(wf_scanner *s, const wf_problem *p, int64_t line, wf_
 void wf_scanner_mend(wf_scanner *s, wf_cpu_call *call, const wf_scan_tile *tile,
                      uint64_t undecided);
 
+/* Advances over a tile whose x is set, with no kernel. Its results are `out_step` bytes apart. */
+void wf_scanner_step_tile(wf_scanner *s, wf_cpu_call *call, const wf_scan_tile *tile,
+                          int64_t out_step);
+
 /* Takes in some positions, and writes nothing. */
 void wf_scanner_skip(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range range);
 
@@ -48,5 +52,8 @@ int64_t wf_scan_short_lines(wf_cpu_call *call, wf_range lines);
 /* Whether lines are better scanned in lanes, and can be. */
 bool wf_scans_in_lanes(const wf_problem *p);
 void wf_scan_lanes(wf_cpu_call *call, wf_range lines);
+
+/* The first pass of core/problem/parts.h. */
+void wf_cpu_share_nans(wf_backend_state *state, const wf_problem *p);
 
 #endif

@@ -1,8 +1,10 @@
 /* Segments with further axes, as problems that have none: one for each segment of each band of
  * slices, or one for each slice. */
 #include "backends/cpu/group.h"
+#include "backends/cpu/scanner.h"
 #include "backends/cpu/team.h"
 #include "core/problem/layout.h"
+#include "core/problem/parts.h"
 
 #include <stdlib.h>
 
@@ -89,7 +91,7 @@ static void run_small_parts(void *shared, wf_member me)
                 (void)run_part(s, &alone, number);
 }
 
-wf_status wf_cpu_run(wf_cpu_call *call)
+static wf_status run_sliced(wf_cpu_call *call)
 {
     const wf_problem *p = call->problem;
     if (!p->offsets || p->rank == 2)
@@ -112,4 +114,18 @@ wf_status wf_cpu_run(wf_cpu_call *call)
         if (cost_of(&s, number) > s.most_alone)
             WF_TRY(run_part(&s, call->state, number));
     return WF_OK;
+}
+
+wf_status wf_cpu_run(wf_cpu_call *call)
+{
+    const wf_problem *p = call->problem;
+    if (!wf_scan_shares_nans(p))
+        return run_sliced(call);
+    wf_problem apart = *p;
+    wf_cpu_share_nans(call->state, p);
+    wf_scan_separate_parts(&apart);
+    call->problem = &apart;
+    const wf_status status = run_sliced(call);
+    call->problem = p;
+    return status;
 }

@@ -1,6 +1,7 @@
 /* Chooses a scan's kernel and its geometry. */
 #include "backends/cuda/kernels.h"
 #include "core/problem/layout.h"
+#include "core/problem/parts.h"
 
 #include <stdlib.h>
 
@@ -38,26 +39,50 @@ static bool is_sum(const wf_problem *p)
 
 static int slot_bytes(const wf_problem *p)
 {
-    return (int)wf_imax(wf_size_of(p->recipe.out_type), 4);
+    const int least = is_sum(p) ? wf_size_of(p->recipe.type) : 4;
+    return (int)wf_imax(wf_size_of(p->recipe.out_type), least);
 }
 
 static wf_variant variant_of(const wf_problem *p)
 {
-    const wf_type type = p->recipe.out_type;
+    const bool wide = slot_bytes(p) == 8;
     if (is_sum(p))
-        return wf_variant_by_type(type, WF_VARIANT_sum_scan_f32, WF_VARIANT_sum_scan_f64);
+        return wide ? WF_VARIANT_sum_scan_f64 : WF_VARIANT_sum_scan_f32;
     if (p->recipe.combine == WF_COMBINE_ADD)
-        return wf_variant_by_size(type, WF_VARIANT_add_scan_4, WF_VARIANT_add_scan_4,
-                                  WF_VARIANT_add_scan_8);
-    return wf_variant_by_size(type, WF_VARIANT_word_scan_4, WF_VARIANT_word_scan_4,
-                              WF_VARIANT_word_scan_8);
+        return wide ? WF_VARIANT_add_scan_8 : WF_VARIANT_add_scan_4;
+    return wide ? WF_VARIANT_word_scan_8 : WF_VARIANT_word_scan_4;
+}
+
+static wf_kernel_kind lanes_kind(const wf_problem *p)
+{
+    return wf_scan_converts(p) ? WF_KERNEL_converting : WF_KERNEL_lanes;
+}
+
+/* Where the two parts of a complex scan must be told apart, they alternate from row to row. They
+ * count as lying side by side, so the number of chains is even, and each has one part. */
+static bool parts_alternate(const wf_problem *p)
+{
+    const wf_dim *dim = &p->dim[wf_scan_row_dim(p)];
+    return wf_scan_row_dim(p) < p->rank && dim->stride[WF_INDEX_STRIDE] && dim->extent > 1;
+}
+
+static bool is_across(const wf_problem *p, int d)
+{
+    return d < p->rank && p->dim[d].stride[WF_OPERAND_X] < llabs(p->dim[0].stride[WF_OPERAND_X]);
+}
+
+/* How many rows lie side by side, if any do. */
+static int64_t count_columns(const wf_problem *p)
+{
+    const int d = wf_scan_row_dim(p);
+    return p->dim[d].extent *
+           (parts_alternate(p) && is_across(p, d + 1) ? p->dim[d + 1].extent : 1);
 }
 
 /* Whether neighbouring rows lie closer together in x than neighbouring positions do. */
 static bool lie_side_by_side(const wf_problem *p, int64_t rows)
 {
-    return rows > 1 &&
-           p->dim[wf_scan_row_dim(p)].stride[WF_OPERAND_X] < llabs(p->dim[0].stride[WF_OPERAND_X]);
+    return rows > 1 && (parts_alternate(p) || is_across(p, wf_scan_row_dim(p)));
 }
 
 static bool lie_end_to_end(const wf_problem *p, int64_t rows)
@@ -89,8 +114,9 @@ static int64_t average_length(const wf_problem *p)
 static int most_warps(const wf_launch *l)
 {
     const wf_problem *p = &l->problem;
-    const bool narrow = lie_side_by_side(p, l->scan.rows) &&
-                        p->dim[wf_scan_row_dim(p)].extent * p->bytes[WF_OPERAND_X] < SECTOR_BYTES;
+    const bool narrow =
+        lie_side_by_side(p, l->scan.rows) &&
+        count_columns(p) * p->bytes[WF_OPERAND_X] / p->recipe.components < SECTOR_BYTES;
     return narrow ? NARROW_WARPS : WF_BLOCK_WARPS;
 }
 
@@ -119,9 +145,9 @@ static wf_status run_lanes(const wf_cuda_stream *stream, wf_launch *l, wf_kernel
 static int64_t count_partitions(const wf_problem *p, int64_t resident)
 {
     const int64_t lines = p->outputs;
-    const int factor = is_sum(p) && p->recipe.out_type == WF_F32 ? 2 : 1;
+    const int factor = is_sum(p) && slot_bytes(p) == 4 ? 2 : 1;
     if (p->offsets || wf_scan_opens_each_line(p) || !lie_side_by_side(p, lines) ||
-        p->dim[1].extent < LEAST_PARTITIONED_COLUMNS ||
+        count_columns(p) < LEAST_PARTITIONED_COLUMNS ||
         lines >= resident * LINES_TO_LEAVE_WHOLE * factor ||
         lines * p->length < resident * ELEMENTS_TO_PARTITION)
         return 1;
@@ -145,13 +171,13 @@ static wf_status run_partitions(const wf_cuda_stream *stream, wf_launch l, int64
     WF_TRY(run_lanes(stream, &l, WF_KERNEL_upsweep, totals * lines));
     WF_TRY(wf_kernel_run(stream, WF_KERNEL_carry, variant_of(&l.problem),
                          wf_ceil_div(lines, lines_per_block), &l));
-    return run_lanes(stream, &l, WF_KERNEL_lanes, g->partitions * lines);
+    return run_lanes(stream, &l, lanes_kind(&l.problem), g->partitions * lines);
 }
 
-/* The limbs hold any sum of fewer than 2^63 numbers of the result's type, or with a carry, any. */
+/* The limbs hold any sum of fewer than 2^63 numbers of the slots' type, or with a carry, any. */
 static void choose_limbs(wf_scan_geometry *g, const wf_problem *p)
 {
-    const wf_detail_format f = wf_format_of(p->recipe.out_type);
+    const wf_detail_format f = wf_format_of(slot_bytes(p) == 4 ? WF_F32 : WF_F64);
     g->first_limb = 0;
     g->limbs = WF_SCAN_LIMBS;
     if (!p->bytes[WF_OPERAND_CARRY]) {
@@ -219,7 +245,7 @@ static wf_status run_chains(const wf_cuda_stream *stream, wf_launch *l)
                                   p->offsets ? wf_ceil_div(rows, WF_MAX_TILE_ROWS) : 0);
     const bool dense = p->dim[0].stride[WF_OPERAND_X] == p->bytes[WF_OPERAND_X];
     if (dense && g->linear && !p->offsets && p->bytes[WF_OPERAND_X] == slot_bytes(p) &&
-        (uintptr_t)p->base[WF_OPERAND_X] % WF_LOAD_BYTES == 0)
+        !(p->features & WF_HAS_CONVERSION) && (uintptr_t)p->base[WF_OPERAND_X] % WF_LOAD_BYTES == 0)
         g->aligned_items = rows * p->length;
     if (dense && steps > resident)
         g->ahead =
@@ -234,10 +260,29 @@ static wf_status run_chains(const wf_cuda_stream *stream, wf_launch *l)
     return WF_OK;
 }
 
+/* It takes a copy of the launch, and leaves one row of it for both parts. */
+static wf_status share_nans(const wf_cuda_stream *stream, wf_launch l)
+{
+    wf_problem *p = &l.problem;
+    wf_kernel kernel;
+    WF_TRY(wf_kernel_find(stream, WF_KERNEL_nans, WF_VARIANT_add_scan_4, &kernel));
+    wf_scan_drop_parts(p);
+    l.scan.rows = p->offsets ? wf_layout_slices(p) : p->outputs;
+    l.scan.chains = lie_side_by_side(p, l.scan.rows) ? WF_MAX_CHAINS : 1;
+    const int64_t blocks = wf_ceil_div(l.scan.rows * p->length, WF_BLOCK);
+    return blocks ? wf_kernel_launch(stream, kernel, wf_imin(blocks, kernel.resident), &l) : WF_OK;
+}
+
 wf_status wf_cuda_scan(const wf_cuda_stream *stream, wf_launch *l)
 {
     wf_problem *p = &l->problem;
     wf_scan_geometry *g = &l->scan;
+    if (wf_scan_shares_nans(p)) {
+        WF_TRY(share_nans(stream, *l));
+        wf_scan_separate_parts(p);
+    }
+    wf_scan_put_parts_first(p);
+    p->features |= wf_scan_converts(p) ? WF_HAS_CONVERSION : 0;
     if (!p->length && !wf_scan_closes_lines(p)) {
         if (!p->offsets)
             return WF_OK;
@@ -249,7 +294,7 @@ wf_status wf_cuda_scan(const wf_cuda_stream *stream, wf_launch *l)
         choose_limbs(g, p);
 
     wf_kernel lanes;
-    WF_TRY(wf_kernel_find(stream, WF_KERNEL_lanes, variant_of(p), &lanes));
+    WF_TRY(wf_kernel_find(stream, lanes_kind(p), variant_of(p), &lanes));
     const int64_t partitions = count_partitions(p, lanes.resident);
     if (partitions > 1) {
         WF_TRY(run_partitions(stream, *l, partitions));
@@ -260,7 +305,7 @@ wf_status wf_cuda_scan(const wf_cuda_stream *stream, wf_launch *l)
 
     const int64_t longest = longest_for_lanes(p, g);
     if (p->length <= longest)
-        return run_lanes(stream, l, WF_KERNEL_lanes, p->outputs);
+        return run_lanes(stream, l, lanes_kind(p), p->outputs);
     if (average_length(p) >= longest)
         return run_chains(stream, l);
     /* Only the survey can see whether one segment takes much of the axis. */
@@ -269,5 +314,5 @@ wf_status wf_cuda_scan(const wf_cuda_stream *stream, wf_launch *l)
     WF_TRY(zero(stream, &l->scratch->u.scan.declined, 1));
     WF_TRY(run_chains(stream, l));
     g->turn = WF_SCAN_UNLESS_DECLINED;
-    return run_lanes(stream, l, WF_KERNEL_lanes, p->outputs);
+    return run_lanes(stream, l, lanes_kind(p), p->outputs);
 }

@@ -9,19 +9,24 @@
 #define WF_SCAN_MODULES(X) X(scan)
 
 #define WF_SCAN_KINDS(X) \
-    X(chain)    /* a scan of lines laid end to end, a tile for each block */ \
-    X(survey)   /* finds each tile's segments; one variant has it for all */ \
-    X(lanes)    /* a scan with a thread for each line, or for each partition of one */ \
-    X(upsweep)  /* finds the partitions' totals */ \
-    X(carry)    /* turns those into prefixes */
+    X(chain)      /* a scan of lines laid end to end, a tile for each block */ \
+    X(survey)     /* finds each tile's segments; one variant has it for all */ \
+    X(nans)       /* shares NaNs between the parts of complex elements; likewise */ \
+    X(lanes)      /* a scan with a thread for each line, or for each partition of one */ \
+    X(converting) /* the same for wf_scan_converts, which in one kernel would make it spill */ \
+    X(upsweep)    /* finds the partitions' totals */ \
+    X(carry)      /* turns those into prefixes */
 
-#define WF_SCANS (WF_KIND(chain) | WF_KIND(lanes) | WF_KIND(upsweep) | WF_KIND(carry))
+#define WF_SCANS \
+    (WF_KIND(chain) | WF_KIND(lanes) | WF_KIND(converting) | WF_KIND(upsweep) | WF_KIND(carry))
 
-/* By the type or the size of a result. Bytes are scanned as 4-byte words. */
+/* By the type or the size of a slot, which holds a result and for sums an element too. It has at
+ * least 4 bytes. */
 #define WF_SCAN_VARIANTS(X) \
     X(scan, sum_scan_f32, WF_SCANS) X(scan, sum_scan_f64, WF_SCANS) \
     X(scan, word_scan_4, WF_SCANS) X(scan, word_scan_8, WF_SCANS) \
-    X(scan, add_scan_4, WF_SCANS | WF_KIND(survey)) X(scan, add_scan_8, WF_SCANS)
+    X(scan, add_scan_4, WF_SCANS | WF_KIND(survey) | WF_KIND(nans)) \
+    X(scan, add_scan_8, WF_SCANS)
 /* clang-format on */
 
 enum {

@@ -20,7 +20,7 @@ static wf_status work_locally(wf_collective *call, const wf_scan_desc *desc)
         return WF_FAIL(WF_ERROR_UNSUPPORTED, "a scan over ranks takes no carry");
     WF_TRY(wf_plan_scan(&job, desc, call->ctx->flags));
     call->count = 1;
-    e->recipe = job.problem.recipe;
+    WF_TRY(wf_recipe_of_scan(&e->recipe, desc, 0));
     e->desc = (wf_reduce_desc){.size = sizeof e->desc,
                                .op = desc->op,
                                .flags = desc->flags,

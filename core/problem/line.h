@@ -15,6 +15,21 @@
 #include "core/problem/features.h"
 #include "core/problem/partition.h"
 
+WF_INLINE bool wf_scans_in_place(const wf_problem *p)
+{
+    return p->base[WF_OPERAND_X] == p->base[WF_OPERAND_OUT];
+}
+
+/* Whether elements or results are of a kind that the backends' kernels lack. Those take one compute
+ * type, and give that or widen a sum. */
+WF_INLINE bool wf_scan_converts(const wf_problem *p)
+{
+    const wf_recipe *r = &p->recipe;
+    const bool widens_sum = r->state != WF_STATE_EXTREME && wf_size_of(r->out_type) == 8;
+    return p->features & (WF_HAS_CONVERSION | WF_HAS_COMPONENTS) ||
+           (r->out_type != r->type && !widens_sum);
+}
+
 /* The word that changes nothing. */
 WF_INLINE uint64_t wf_line_identity(const wf_recipe *r)
 {
@@ -28,7 +43,7 @@ WF_INLINE uint64_t wf_line_load(const void *at, wf_type type, const wf_recipe *r
 
 WF_INLINE uint64_t wf_line_element(const void *at, const wf_recipe *r)
 {
-    const uint64_t word = wf_line_load(at, r->type, r);
+    const uint64_t word = wf_line_load(at, r->stored[WF_STORED_X], r);
     return r->skip_nan && word == WF_NAN_KEY ? wf_line_identity(r) : word;
 }
 
@@ -106,7 +121,7 @@ WF_OUT_OF_LINE void wf_line_close_sum(const wf_problem *p, int64_t line, wf_accu
 /* The features of a line that can be scanned with no accumulator. */
 enum {
     WF_SHORT_SCAN_FEATURES = WF_BARE | WF_HAS_OFFSETS | WF_HAS_INITIAL | WF_HAS_TOTAL |
-                             WF_HAS_EXCLUSIVE | WF_HAS_SKIP_NAN
+                             WF_HAS_EXCLUSIVE | WF_HAS_SKIP_NAN | WF_HAS_PARTS | WF_HAS_CONVERSION
 };
 
 #endif

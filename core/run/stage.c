@@ -9,6 +9,7 @@
 #include "core/plan/check.h"
 #include "core/problem/partial.h"
 #include "core/problem/partial_array.h"
+#include "core/problem/parts.h"
 #include "core/run/dispatch.h"
 #include "core/run/route.h"
 #include "core/run/transfer.h"
@@ -33,6 +34,17 @@ static size_t state_bytes(const wf_problem *p)
     /* With room for its result. */
     return (size_t)wf_partial_bytes(&p->recipe) +
            (size_t)wf_sums_of(&p->recipe) * sizeof(wf_bounded_sum);
+}
+
+/* How many outputs must stay together (core/problem/parts.h). */
+static int64_t least_outputs(const wf_problem *p)
+{
+    return wf_scan_joins_parts(p) ? 2 : 1;
+}
+
+static bool may_cut(const wf_problem *p, int d)
+{
+    return p->dim[d].extent > 1 && !(wf_scan_joins_parts(p) && p->dim[d].stride[WF_INDEX_STRIDE]);
 }
 
 static bool fits(const stager *s, const wf_problem *p)
@@ -97,7 +109,7 @@ static int widest_dim(const stager *s, const wf_problem *p, int from, int to)
     int64_t widest = -1;
     int best = -1;
     for (int d = from; d < to; d++)
-        WF_EACH_OPERAND (operand, p->dim[d].extent > 1 ? s->foreign : 0) {
+        WF_EACH_OPERAND (operand, may_cut(p, d) ? s->foreign : 0) {
             const int64_t stride = llabs(p->dim[d].stride[operand]);
             const int64_t width = wf_operand_is_elementwise(p, operand) ? stride : stride != 0;
             best = width > widest ? d : best;
@@ -232,9 +244,11 @@ static wf_status stage_segments(stager *s, const wf_problem *p)
     do /* nothing is written until every offset is known to be good */
         WF_TRY(fetch_offsets(s, p, first, wf_imin(most, segments - first)));
     while ((first += most) < segments);
-    for (int64_t number = 0; number < wf_layout_slices(p); number++) {
+    for (int64_t number = 0; number < wf_layout_slices(p); number += least_outputs(p)) {
         wf_problem slice;
         wf_layout_slice(&slice, p, number);
+        slice.rank += wf_scan_joins_parts(p); /* it takes the next slice too */
+        slice.outputs *= least_outputs(p);
         for (first = 0; first < segments; first += most) {
             WF_TRY(fetch_offsets(s, p, first, wf_imin(most, segments - first)));
             WF_TRY(cut_segments(s, &slice, first, wf_imin(most, segments - first)));
@@ -254,8 +268,8 @@ static void measure(stager *s, const wf_problem *p)
         position += (size_t)p->bytes[operand];
         all += wf_transfer_bytes(p, operand);
     }
-    const size_t output = state_bytes(p) + position;
-    s->group = wf_imax((int64_t)(staging / RESERVED_PARTS / output), 1);
+    const size_t output = (state_bytes(p) + position) * (size_t)least_outputs(p);
+    s->group = wf_imax((int64_t)(staging / RESERVED_PARTS / output), 1) * least_outputs(p);
     if (p->offsets)
         s->reserved = wf_transfer_room(
             wf_imin((int64_t)(staging / RESERVED_PARTS / sizeof(int64_t)), p->dim[1].extent + 1) *
@@ -283,6 +297,8 @@ static wf_status stage(wf_context *ctx, const wf_job *job, wf_problem *p, unsign
         return cut_anywhere(&s, p);
     if (p->initial == WF_INITIAL_POINTER)
         WF_TRY(wf_fetch_initial(job, p, job->backend->gpu));
+    if (wf_scan_joins_parts(p))
+        wf_scan_put_parts_first(p);
     return p->offsets ? stage_segments(&s, p) : cut_outputs(&s, p);
 }
 

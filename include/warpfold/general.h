@@ -216,15 +216,17 @@ WF_API wf_status wf_accumulate_moments(wf_context *ctx, const wf_reduce_desc *de
 /* A line is the elements along the axis at one index of the other axes, or one segment of them. */
 typedef struct wf_scan_desc {
     size_t size; /* sizeof(wf_scan_desc) */
-    wf_op op;    /* WF_SUM, WF_MIN or WF_MAX; for integers also WF_BIT_AND, _OR and _XOR */
+    wf_op op;    /* WF_SUM; for real types WF_MIN and WF_MAX; for integers WF_BIT_AND, _OR, _XOR */
     unsigned flags;
     int axis;
     int exclusive; /* nonzero: out[i] leaves out x[i] */
 
     wf_view x;
 
-    /* x's shape and type. It may be x itself. Out of place, a sum may ask for the wide type: WF_F64
-     * for WF_F32, WF_I64 for WF_I32, WF_U64 for WF_U32 and WF_U8. Integers wrap at its width. */
+    /* x's shape, and by default its type, except that 16-bit floats give WF_F32. Floats may ask for
+     * WF_F32, WF_F64 or x's type; complex data for WF_CF32 or WF_CF64; and an integer sum for
+     * WF_I64, or WF_U64 if unsigned. Integers wrap at out's width. With x's type, it may be x
+     * itself. */
     wf_out_view out;
 
     wf_segments segments; /* restart at each; positions in no segment are not written */
@@ -238,11 +240,13 @@ typedef struct wf_scan_desc {
 
     /* Optional, for floating-point sums: one accumulator a line, in row-major order, in host or
      * device memory. A line starts from its accumulator, which then gains the line's elements (but
-     * not the initial value), so a scan in chunks gives the bits of a single call. */
+     * not the initial value), so a scan in chunks gives the bits of a single call. A complex line
+     * has two: real, then imaginary. */
     wf_accumulator *carry;
 } wf_scan_desc;
 
-/* Scans, waiting or not as wf_reduce does. Every floating-point prefix is exact, rounded once. */
+/* Scans, waiting or not as wf_reduce does. Every floating-point prefix, and each part of a complex
+ * one, is exact, rounded once. WF_SKIP_NAN skips a complex element if either part is NaN. */
 WF_API wf_status wf_scan(wf_context *ctx, const wf_scan_desc *desc);
 
 #ifdef __cplusplus

@@ -43,8 +43,8 @@ WF_DEVICE lane_line find_line(const wf_launch &l, int64_t index)
     return line;
 }
 
-template <typename Slot>
-constexpr int lane_batch = WF_LANE_BATCH_BYTES / sizeof(Slot);
+template <typename Slot, bool Converts = false>
+constexpr int lane_batch = Converts ? converted_batch : WF_LANE_BATCH_BYTES / sizeof(Slot);
 
 WF_DEVICE void advance(const wf_problem &p, lane_line *line, int64_t count)
 {
@@ -68,19 +68,48 @@ WF_DEVICE void for_each_of_batch(int count, Visit visit)
     }
 }
 
-/* Loads the lane's next batch, with zeros past its end, and returns the number of elements. */
-template <typename Slot, int Batch>
-WF_DEVICE int load_batch(const wf_launch &l, const lane_line &line, Slot (&item)[Batch])
+template <int Batch>
+WF_DEVICE void prefetch_batch(const wf_launch &l, const lane_line &line)
 {
-    const wf_problem &p = l.problem;
-    const int64_t stride = p.dim[0].stride[WF_OPERAND_X];
-    const int count = (int)wf_imin(line.length, Batch);
+    const int64_t stride = l.problem.dim[0].stride[WF_OPERAND_X];
     if (l.scan.ahead && line.length >= l.scan.ahead + Batch) {
         const char *at = line.x + l.scan.ahead * stride;
 #pragma unroll
         for (int k = 0; k < Batch; k++, at += stride)
             prefetch(at);
     }
+}
+
+template <typename Slot>
+__device__ __noinline__ several<Slot, converted_batch> convert_batch(const wf_launch &l,
+                                                                     lane_line line)
+{
+    const wf_problem &p = l.problem;
+    const int64_t stride = p.dim[0].stride[WF_OPERAND_X];
+    const bool paired = std::is_floating_point<Slot>::value && p.recipe.components > 1;
+    const int64_t row = !paired ? 0 : p.offsets ? line.number / p.dim[1].extent : line.number;
+    prefetch_batch<converted_batch>(l, line);
+    return load_converted<Slot>(p, make_several<converted_batch>([&](int k) -> const char * {
+                                    return line.x + k * stride;
+                                }),
+                                (int)wf_imin(line.length, converted_batch), (int)row % 2);
+}
+
+/* Loads the lane's next batch, with zeros past its end, and returns the number of elements. */
+template <bool Converts, typename Slot, int Batch>
+WF_DEVICE int load_batch(const wf_launch &l, const lane_line &line, Slot (&item)[Batch])
+{
+    const wf_problem &p = l.problem;
+    if constexpr (Converts) {
+        const auto x = convert_batch<Slot>(l, line);
+#pragma unroll
+        for (int k = 0; k < converted_batch; k++)
+            item[k] = x.of[k];
+        return (int)wf_imin(line.length, converted_batch);
+    }
+    const int64_t stride = p.dim[0].stride[WF_OPERAND_X];
+    const int count = (int)wf_imin(line.length, Batch);
+    prefetch_batch<Batch>(l, line);
     with_element_type<Slot>(p, [&](auto stored) {
         decltype(stored) x[Batch] = {};
         const char *at = line.x;

@@ -61,12 +61,13 @@ struct sweep {
     slot last; /* the prefix's result */
     bool decided = true;
 
-    template <bool Careful>
+    template <bool Careful, bool MayNarrow = false>
     WF_DEVICE slot step(const Op &op, slot x, bool exclusive)
     {
         const slot before = last;
         op.template add<Careful>(prefix, x);
-        last = op.template result<Careful>(prefix, decided);
+        last = MayNarrow ? op.any_result(prefix, decided)
+                         : op.template result<Careful>(prefix, decided);
         return exclusive ? before : last;
     }
 
@@ -115,12 +116,13 @@ struct sweep {
     }
 };
 
-/* sweep::run for lines that have totals. The line of the thread's last head may end in another
- * thread and overwrite its initial value, which is therefore given. Returns whether all is decided.
+/* sweep::run for lines that have totals, or results narrower than a sum's slots. The line of the
+ * thread's last head may end in another thread and overwrite its initial value, which is therefore
+ * given. Returns whether all is decided.
  */
 template <typename Op>
-__device__ __noinline__ bool sweep_with_totals(const wf_launch &l, sweep<Op> s, line_marks marks,
-                                               typename Op::slot initial)
+__device__ __noinline__ bool sweep_generally(const wf_launch &l, sweep<Op> s, line_marks marks,
+                                             typename Op::slot initial)
 {
     using items = tile<typename Op::slot>;
     const wf_problem &p = l.problem;
@@ -132,7 +134,7 @@ __device__ __noinline__ bool sweep_with_totals(const wf_launch &l, sweep<Op> s, 
             s.open(op, marks.heads >> k == 1 || p.initial != WF_INITIAL_IN_PLACE
                            ? initial
                            : initial_of(op, p, line_of(l, j)));
-        items::item(j) = s.template step<true>(op, items::item(j), p.exclusive);
+        items::item(j) = s.template step<true, true>(op, items::item(j), p.exclusive);
         if (marks.tails >> k & 1)
             write_total(p, line_of(l, j), s.last);
     }
@@ -155,7 +157,7 @@ __device__ __noinline__ void close_empty_segments(const wf_launch &l)
                 fixed_words words;
                 fixed_sum sum = fixed_sum::zero(&words, l.scan);
                 sum.take(open_exactly(sum, p, line));
-                write_total(p, line, rounded<typename Op::slot>(sum));
+                write_total(p, line, rounded<typename Op::slot>(sum, p.recipe.out_type));
                 return;
             }
         }
@@ -237,7 +239,8 @@ WF_DEVICE bool scan_items(const wf_launch &l, unsigned heads)
     slot initial = op.identity();
     if (heads && p.initial != WF_INITIAL_NONE) {
         const int j = (int)threadIdx.x * tile<slot>::items + last_head(heads);
-        initial = initial_of(op, p, p.initial == WF_INITIAL_IN_PLACE ? line_of(l, j) : 0);
+        initial =
+            initial_of(op, p, p.initial == WF_INITIAL_IN_PLACE ? line_of(l, j) : typical_line(p));
     }
     [[maybe_unused]] unsigned kept = ~0u >> (32 - tile<slot>::items);
     if constexpr (Op::rounds)
@@ -261,15 +264,17 @@ WF_DEVICE bool scan_items(const wf_launch &l, unsigned heads)
         }
     }
 
+    const bool has_items =
+        (int)(threadIdx.x / warp_size) * tile<slot>::warp_items < this_tile().count;
     sweep<Op> s = {op.narrow(scanned.before), slot()};
     if (p.exclusive && !(heads & 1))
-        s.last = op.template result<true>(s.prefix, s.decided);
-    if (p.write_total) {
+        s.last = op.any_result(s.prefix, s.decided);
+    if (p.write_total || op.narrows()) {
         const line_marks marks = marks_again<slot>(p);
-        if (__any_sync(all_lanes, marks.heads | marks.tails))
-            return sweep_with_totals(l, s, marks, initial);
+        if (__any_sync(all_lanes, marks.heads | marks.tails) || (op.narrows() && has_items))
+            return sweep_generally(l, s, marks, initial);
     }
-    if ((int)(threadIdx.x / warp_size) * tile<slot>::warp_items < this_tile().count)
+    if (has_items)
         s.run(op, heads, initial, p.exclusive,
               __all_sync(all_lanes, op.is_ordinary(s.prefix) && op.is_ordinary(own)));
     return s.decided;

@@ -136,17 +136,18 @@ struct fixed_sum : fixed_span {
         return up ? wf_infinity() : down ? -wf_infinity() : 0;
     }
 
+    /* To a type that T holds. */
     template <typename T>
-    WF_DEVICE T round() const
+    WF_DEVICE T round(wf_type type) const
     {
         const double special = non_finite();
         if (special != 0 || low >= high)
             return sum_op<T>::canonical((T)special);
         const int last = high - 3, exponent = exponent_of_limb(last);
         const int32_t a = limb(last + 2), b = limb(last + 1), c = limb(last);
-        if (exponent <= -WF_EXPONENT_BIAS || exponent > WF_EXPONENT_BIAS)
-            return (T)round_far(a, b, c, highest_below(last), exponent,
-                                sizeof(T) == 4 ? WF_F32 : WF_F64);
+        if (exponent <= -WF_EXPONENT_BIAS || exponent > WF_EXPONENT_BIAS ||
+            type != sum_op<T>::slot_type)
+            return (T)round_far(a, b, c, highest_below(last), exponent, type);
 
         /* `rest` has at most 45 bits. Scaling is exact, or overflows as the result does. */
         double rest;
@@ -193,9 +194,9 @@ static __device__ __noinline__ fixed_span plus(fixed_sum sum, double x)
 }
 
 template <typename T>
-__device__ __noinline__ T rounded(fixed_sum sum)
+__device__ __noinline__ T rounded(fixed_sum sum, wf_type type)
 {
-    return sum.round<T>();
+    return sum.round<T>(type);
 }
 
 /* Starts again from a state that is_known. */

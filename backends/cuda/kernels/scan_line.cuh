@@ -2,19 +2,9 @@
 #ifndef WF_KERNELS_SCAN_LINE_CUH
 #define WF_KERNELS_SCAN_LINE_CUH
 
-#include "backends/cuda/kernels/kernel.cuh"
+#include "backends/cuda/kernels/scan_convert.cuh"
 
 namespace wf {
-
-/* Lets the compiler know that an address, wherever it was kept, is not one in shared memory. */
-template <typename T>
-WF_DEVICE T *global(T *at)
-{
-#ifdef __CUDA_ARCH__
-    __builtin_assume(__isGlobal(at));
-#endif
-    return at;
-}
 
 WF_DEVICE volatile uint64_t &declined(const wf_launch &l)
 {
@@ -26,12 +16,8 @@ WF_DEVICE bool has_turn(const wf_launch &l)
     return l.scan.turn == WF_SCAN_ALWAYS || (l.scan.turn == WF_SCAN_IF_DECLINED) == !!declined(l);
 }
 
-WF_DEVICE bool is_in_place(const wf_problem &p)
-{
-    return p.base[WF_OPERAND_X] == p.base[WF_OPERAND_OUT];
-}
-
-/* Each calls `work` with a value of the type that x, or out, has in memory. */
+/* Each calls `work` with a value of the type that x, or out, has in memory, unless the scan
+ * converts. */
 template <typename Slot, typename Work>
 WF_DEVICE void with_element_type(const wf_problem &p, Work work)
 {
@@ -56,22 +42,27 @@ WF_DEVICE void with_result_type(const wf_problem &p, Work work)
         work(Slot());
 }
 
-template <typename Op>
+template <bool MayConvert = true, typename Op>
 WF_DEVICE typename Op::slot initial_of(const Op &op, const wf_problem &p, int64_t line)
 {
     typename Op::slot value = op.identity();
-    if (const void *at = wf_initial_of(&p, WF_OPERAND_TOTAL, line))
+    const void *at = wf_initial_of(&p, WF_OPERAND_TOTAL, line);
+    if (MayConvert && at && converts(p))
+        value = load_result<typename Op::slot>(p.recipe, at);
+    else if (at)
         with_result_type<typename Op::slot>(
             p, [&](auto stored) { value = *(const decltype(stored) *)at; });
     return value;
 }
 
-template <typename Slot>
+template <bool MayConvert = true, typename Slot>
 WF_DEVICE void write_total(const wf_problem &p, int64_t line, Slot total)
 {
     if (!p.write_total)
         return;
     char *at = wf_output_at(&p, WF_OPERAND_TOTAL, line);
+    if (MayConvert && converts(p))
+        return store_result(p.recipe, at, total);
     with_result_type<Slot>(p,
                            [&](auto stored) { *(decltype(stored) *)at = (decltype(stored))total; });
 }

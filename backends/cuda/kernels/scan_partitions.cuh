@@ -33,10 +33,28 @@ WF_DEVICE bool ends_line(const wf_launch &l, int64_t index)
     return index >= l.scan.lanes - l.problem.outputs;
 }
 
+template <bool Converts, typename Op>
+WF_DEVICE typename Op::state extend_by_lane(const wf_launch &l, lane_line line,
+                                            typename Op::state total)
+{
+    constexpr int batch = lane_batch<typename Op::slot, Converts>;
+    const Op op(l.problem.recipe);
+#pragma unroll 1
+    while (line.length) {
+        typename Op::slot item[batch];
+        const int count = load_batch<Converts>(l, line, item);
+#pragma unroll
+        for (int k = 0; k < batch; k++)
+            if (Op::rounds || k < count)
+                op.extend(total, op.kept(item[k]));
+        advance(l.problem, &line, count);
+    }
+    return total;
+}
+
 template <typename Op>
 WF_DEVICE void find_totals(const wf_launch &l)
 {
-    using slot = typename Op::slot;
     const Op op(l.problem.recipe);
     if (blockIdx.x == 0 && threadIdx.x == 0)
         declined(l) = false;
@@ -45,17 +63,9 @@ WF_DEVICE void find_totals(const wf_launch &l)
         typename Op::state total = {};
         if (!continues_line(l, index))
             total = op.widen(op.open(initial_of(op, l.problem, line.number)));
-#pragma unroll 1
-        while (line.length) {
-            slot item[lane_batch<slot>];
-            const int count = load_batch(l, line, item);
-#pragma unroll
-            for (int k = 0; k < lane_batch<slot>; k++)
-                if (Op::rounds || k < count)
-                    op.extend(total, op.kept(item[k]));
-            advance(l.problem, &line, count);
-        }
-        state_of_lane<Op>(l, index) = total;
+        state_of_lane<Op>(l, index) = converts(l.problem)
+                                          ? extend_by_lane<true, Op>(l, line, total)
+                                          : extend_by_lane<false, Op>(l, line, total);
     });
 }
 
@@ -90,7 +100,7 @@ WF_DEVICE void carry_totals(const wf_launch &l)
         for (int k = 0; k < batch && done + k < count; k++) {
             state_of_lane<Op>(l, first + (done + k) * lines) = sum = join(sum, total[k]);
             if constexpr (Op::rounds)
-                if (is_in_place(l.problem) && !op.is_known(sum))
+                if (wf_scans_in_place(&l.problem) && !op.is_known(sum))
                     declined(l) = true;
         }
     }

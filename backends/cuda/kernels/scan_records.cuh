@@ -252,7 +252,7 @@ __device__ __noinline__ void record_total(const wf_launch &l, link_part part, bo
         constexpr int group = 4;
         const int first = last_head(heads);
         if (heads)
-            terms.add(initial_of(op(l.problem.recipe), l.problem, 0));
+            terms.add(initial_of(op(l.problem.recipe), l.problem, typical_line(l.problem)));
 #pragma unroll 1
         for (int at = tile<T>::items - group; at + group > first; at -= group) {
             T x[group];

@@ -22,7 +22,7 @@ WF_DEVICE void sweep_exactly(const wf_launch &l, fixed_sum *sum, line_marks mark
     const bool exclusive = p.exclusive, opens_empty = p.initial == WF_INITIAL_NONE && !counts;
     const unsigned closed = wf_scan_closes_lines(&p) ? marks.tails : 0;
     sum->counted |= counts;
-    T last = writes && exclusive && !(marks.heads >> first & 1) ? rounded<T>(*sum) : 0;
+    T last = writes && exclusive && !(marks.heads >> first & 1) ? rounded<T>(*sum, op.type) : 0;
 #pragma unroll 1
     for (int k = first; k < end; k++) {
         const int j = (int)threadIdx.x * tile<T>::items + k;
@@ -31,8 +31,9 @@ WF_DEVICE void sweep_exactly(const wf_launch &l, fixed_sum *sum, line_marks mark
             if (opens_empty) {
                 sum->clear();
             } else {
-                sum->take(open_exactly(*sum, p, wf_scan_opens_each_line(&p) ? line_of(l, j) : 0));
-                last = rounded<T>(*sum);
+                sum->take(open_exactly(
+                    *sum, p, wf_scan_opens_each_line(&p) ? line_of(l, j) : typical_line(p)));
+                last = rounded<T>(*sum, op.type);
             }
         }
         if (const T x = tile<T>::item(j); op.keeps(x)) {
@@ -42,7 +43,7 @@ WF_DEVICE void sweep_exactly(const wf_launch &l, fixed_sum *sum, line_marks mark
         }
         if (!writes)
             continue;
-        const T result = sum->round<T>();
+        const T result = sum->round<T>(op.type);
         tile<T>::item(j) = exclusive ? last : result;
         last = result;
         if (closed >> k & 1) {

@@ -40,6 +40,15 @@ WF_DEVICE double add_to_odd(double a, double b)
     return __double2loint(below) & 1 ? below : above;
 }
 
+/* To the nearest number of a 16-bit format, as wf_half_bits rounds. One that overflows stays beyond
+ * the format's range. */
+WF_DEVICE double round_to(wf_detail_format f, double x)
+{
+    const int unit = max(min(wf_exponent_above(x), f.limit) - f.precision, f.least);
+    const double offset = wf_power_of_two(unit + WF_FRACTION_BITS);
+    return copysign((fabs(x) + offset) - offset, x);
+}
+
 template <typename T>
 struct sum_op {
     static constexpr bool rounds = true, is_double = sizeof(T) == 8;
@@ -48,10 +57,18 @@ struct sum_op {
     using state = std::conditional_t<is_double, wide_interval, interval>;
     static constexpr int link_words = sizeof(state) / sizeof(uint64_t);
 
-    bool skips;
+    static constexpr wf_type slot_type = is_double ? WF_F64 : WF_F32;
 
-    WF_DEVICE explicit sum_op(const wf_recipe &r) : skips(r.skip_nan)
+    bool skips;
+    wf_type type; /* of a result */
+
+    WF_DEVICE explicit sum_op(const wf_recipe &r) : skips(r.skip_nan), type(r.out_type)
     {
+    }
+
+    WF_DEVICE bool narrows() const
+    {
+        return type != slot_type;
     }
 
     static WF_DEVICE slot identity()
@@ -150,6 +167,24 @@ struct sum_op {
             decided &= __float_as_uint(below) == __float_as_uint(above) && above == above;
             return above;
         }
+    }
+
+    /* A careful result, which may be narrower than a slot. */
+    WF_DEVICE slot any_result(running prefix, bool &decided) const
+    {
+        if (!narrows())
+            return result<true>(prefix, decided);
+        const wf_detail_format format = is_double        ? wf_format_of(WF_F32)
+                                        : type == WF_F16 ? wf_format_of(WF_F16)
+                                                         : wf_format_of(WF_BF16);
+        const auto end = [&](double low) {
+            const double odd = add_to_odd(prefix.high, low);
+            return (float)(is_double ? odd : round_to(format, odd));
+        };
+        const float below = end(prefix.down), above = end(prefix.up);
+        const bool special = !is_ordinary(prefix), spoilt = !wf_is_finite(prefix.up - prefix.down);
+        decided &= (__float_as_uint(below) == __float_as_uint(above) && !spoilt) || special;
+        return special ? canonical((slot)prefix.high) : above;
     }
 
     static WF_DEVICE slot result_of_opening(slot initial)

@@ -298,6 +298,8 @@ struct tile {
 #pragma unroll
             for (int v = 0; v < thread_vectors; v++)
                 own_vector(v) = uint4{};
+        } else if (converts(p)) {
+            convert_items(p);
         } else if (!is_dense(p, WF_OPERAND_X)) {
             load_items(p);
         } else if (is_aligned(WF_OPERAND_X)) {
@@ -320,7 +322,7 @@ struct tile {
         if (first_of_warp() >= this_tile().count)
             return;
         if (!is_dense(p, WF_OPERAND_OUT))
-            store_items(p);
+            converts(p) ? narrow_items(p) : store_items(p);
         else if (is_aligned(WF_OPERAND_OUT))
             store_dense<uint4>();
         else
@@ -406,6 +408,36 @@ private:
         });
     }
 
+    static __device__ __noinline__ void convert_items(const wf_problem &p)
+    {
+        constexpr int batch = 4; /* the addresses of more would spill */
+        const int part = p.recipe.components > 1 ? this_tile().chain % 2 : 0;
+        item_walk walk(p, WF_OPERAND_X, first_of_warp());
+#pragma unroll 1
+        for (int done = 0; done < items; done += batch) {
+            const int count = (walk.left + warp_size - 1) / warp_size;
+            several<const char *, batch> at;
+#pragma unroll
+            for (int k = 0; k < batch; k++, walk.advance())
+                at.of[k] = k < count ? walk.address() : nullptr;
+            const auto x = load_converted<Slot>(p, at, count, part);
+#pragma unroll
+            for (int k = 0; k < batch; k++)
+                striped<Slot>(done + k) = x.of[k];
+        }
+    }
+
+    static __device__ __noinline__ void narrow_items(const wf_problem &p)
+    {
+        item_walk walk(p, WF_OPERAND_OUT, first_of_warp());
+        with_narrowing<Slot>(p.recipe, [&](auto narrow) {
+#pragma unroll 1
+            for (int k = 0; k < items; k++, walk.advance())
+                if (walk.left > 0)
+                    *(decltype(narrow(Slot())) *)walk.address() = narrow(striped<Slot>(k));
+        });
+    }
+
     static __device__ __noinline__ void store_items(const wf_problem &p)
     {
         with_result_type<Slot>(p, [&](auto stored) {
@@ -417,6 +449,13 @@ private:
         });
     }
 };
+
+/* A line with the initial value that all of the chain's have, unless each has its own. Where the
+ * parts of a complex scan differ in that, they are in different chains. */
+WF_DEVICE int64_t typical_line(const wf_problem &p)
+{
+    return this_tile().chain * (p.offsets ? p.dim[1].extent : 1);
+}
 
 /* The line of item j. */
 static __device__ __noinline__ int64_t line_of(const wf_launch &l, int j)

@@ -83,6 +83,17 @@ struct word_op {
         return Adds ? prefix : is_float && prefix == ones ? nan : mirror(prefix ^ flip);
     }
 
+    /* A word is narrowed only as it is stored. */
+    static WF_DEVICE bool narrows()
+    {
+        return false;
+    }
+
+    WF_DEVICE slot any_result(running prefix, bool &decided) const
+    {
+        return result<true>(prefix, decided);
+    }
+
     WF_DEVICE slot result_of_opening(slot initial) const
     {
         bool decided;
