@@ -182,9 +182,9 @@ wf_type case_compute_type(const test_case *c)
 
 bool case_can_widen(const test_case *c)
 {
-    if (c->call == CALL_SCAN)
+    if (c->call == CALL_SCAN && is_integer(c->type))
         return c->op == WF_SUM && wide_type(c->type) != c->type;
-    return c->call == CALL_REDUCE && case_gives_floats(c) && case_compute_type(c) == WF_F32;
+    return c->call != CALL_ACCUMULATE && case_gives_floats(c) && case_compute_type(c) == WF_F32;
 }
 
 bool case_can_narrow(const test_case *c, wf_type to)
@@ -193,8 +193,7 @@ bool case_can_narrow(const test_case *c, wf_type to)
         return false;
     if (is_half(to))
         return to == c->type && !gives_complex(c);
-    return to == WF_F32 && case_compute_type(c) == WF_F64 &&
-           (c->call == CALL_REDUCE || c->op == WF_SUM);
+    return to == WF_F32 && case_compute_type(c) == WF_F64;
 }
 
 wf_type case_out_type(const test_case *c)

@@ -7,12 +7,6 @@ enum {
     MOST_FEW = 70                 /* a short side of a shape reaches just past two warps */
 };
 
-/* Scans of complex data, of short types and into a narrow type wait for the library. */
-static bool is_drawn(const test_case *c)
-{
-    return c->call != CALL_SCAN || (c->type <= WF_U8 && !c->narrow);
-}
-
 bool next_combination(test_case *c)
 {
     if ((int)++c->type <= LAST_TYPE)
@@ -27,7 +21,7 @@ bool next_combination(test_case *c)
 bool next_operation(test_case *c)
 {
     while (next_combination(c))
-        if (case_is_supported(c) && is_drawn(c))
+        if (case_is_supported(c))
             return true;
     return false;
 }
@@ -63,7 +57,7 @@ void draw_operation(test_case *c, rng *r)
         c->type = (wf_type)between(r, 1, LAST_TYPE);
         if (floats)
             c->type = PICK(r, float_types);
-    } while (!case_is_supported(c) || !is_drawn(c));
+    } while (!case_is_supported(c));
     draw_operands(c, r);
 }
 
@@ -91,8 +85,7 @@ void draw_out_type(test_case *c, rng *r)
     const wf_type narrow = is_half(c->type) && !one_in(r, 4) ? c->type : WF_F32;
     c->wide = case_can_widen(c) && one_in(r, 3);
     c->narrow = narrow;
-    if (c->wide || !case_can_narrow(c, narrow) || !is_drawn(c) ||
-        !one_in(r, is_half(narrow) ? 2 : 6))
+    if (c->wide || !case_can_narrow(c, narrow) || !one_in(r, is_half(narrow) ? 2 : 6))
         c->narrow = WF_TYPE_DEFAULT;
 }
 

@@ -208,6 +208,11 @@ START_TEST(bad_scans)
     BAD_SCAN(ARGUMENT, "total", d.total.data = &output[N], d.total.rank = 1,
              d.total.shape = &length);
     BAD_SCAN(UNSUPPORTED, "type|i32", d.out.type = WF_I32);
+    BAD_SCAN(UNSUPPORTED, "type is f16", d.out.type = WF_F16);
+    BAD_SCAN(UNSUPPORTED, "type is cf64", d.out.type = WF_CF64);
+    BAD_SCAN(UNSUPPORTED, "type is f32.*cf32", d.x.type = WF_CF32, d.out.type = WF_F32);
+    BAD_SCAN(UNSUPPORTED, "type is i32.*i16", d.x.type = WF_I16, d.out.type = WF_I32);
+    BAD_SCAN(ARGUMENT, "in place.*type", d.x.type = WF_F16, d.x.data = output);
     BAD_SCAN(UNSUPPORTED, "carry", d.op = WF_MAX, d.carry = accumulators);
     BAD_SCAN(UNSUPPORTED, "carry", d.x.type = WF_I64, d.carry = accumulators);
 }

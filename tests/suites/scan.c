@@ -8,6 +8,41 @@ static const test_case scan_kinds[] = {
     {CALL_SCAN, WF_MIN, .type = WF_I64}, {CALL_SCAN, WF_BIT_XOR, .type = WF_U32},
 };
 
+/* Each way in which elements or results differ from what kernels take. */
+static const test_case converted_kinds[] = {
+    {CALL_SCAN, WF_SUM, .type = WF_CF64},
+    {CALL_SCAN, WF_SUM, .type = WF_CF32, .flags = WF_SKIP_NAN},
+    {CALL_SCAN, WF_SUM, .type = WF_CF64, .flags = WF_SKIP_NAN, .narrow = WF_F32},
+    {CALL_SCAN, WF_SUM, .type = WF_CF32, .wide = true},
+    {CALL_SCAN, WF_SUM, .type = WF_F64, .narrow = WF_F32},
+    {CALL_SCAN, WF_SUM, .type = WF_F16},
+    {CALL_SCAN, WF_SUM, .type = WF_F16, .narrow = WF_F16},
+    {CALL_SCAN, WF_SUM, .type = WF_BF16, .narrow = WF_BF16},
+    {CALL_SCAN, WF_SUM, .type = WF_BF16, .wide = true},
+    {CALL_SCAN, WF_SUM, .type = WF_I8},
+    {CALL_SCAN, WF_SUM, .type = WF_I16, .wide = true},
+    {CALL_SCAN, WF_MIN, .type = WF_I16},
+    {CALL_SCAN, WF_BIT_AND, .type = WF_U16},
+    {CALL_SCAN, WF_MAX, .type = WF_F16, .narrow = WF_F16},
+    {CALL_SCAN, WF_MIN, .type = WF_F64, .narrow = WF_F32},
+    {CALL_SCAN, WF_MAX, .type = WF_BF16, .wide = true},
+};
+
+/* Draws the data and the options, but keeps the kind's result and flags. */
+static test_case draw_converted(const test_case *kind, rng *r)
+{
+    test_case c = *kind;
+    draw_data(&c, r);
+    draw_options(&c, r);
+    c.wide = kind->wide;
+    c.narrow = kind->narrow;
+    c.flags |= kind->flags;
+    c.in_place = case_out_type(&c) == c.type && one_in(r, 2);
+    if (c.flags & WF_SKIP_NAN && one_in(r, 2))
+        c.pattern = DATA_SPECIAL;
+    return c;
+}
+
 START_TEST(every_operation_in_every_form)
 {
     rng r = {21};
@@ -164,6 +199,86 @@ START_TEST(segments_of_a_few_columns)
 }
 END_TEST
 
+/* These shapes take each of the ways above, and several threads. */
+START_TEST(converted_types_in_every_way)
+{
+    static const struct {
+        size_t length, columns;
+        cut cut;
+    } shapes[] = {{THREADED_LENGTH, 1, CUT_NONE},
+                  {9000, 1, CUT_RAGGED},
+                  {3100, 3, CUT_NONE},
+                  {1900, 9, CUT_NONE},
+                  {11, 4100, CUT_NONE},
+                  {700, 20, CUT_SKEWED}};
+    rng r = {34};
+    for (size_t k = 0; k < by_tier(1, 2 * COUNT(shapes)) * COUNT(converted_kinds); k++) {
+        const size_t shape =
+            (k % COUNT(converted_kinds) + k / COUNT(converted_kinds)) % COUNT(shapes);
+        test_case c = draw_converted(&converted_kinds[k % COUNT(converted_kinds)], &r);
+        c.rank = 2;
+        c.axes = WF_AXIS(0);
+        c.shape[0] = shapes[shape].length;
+        c.shape[1] = shapes[shape].columns;
+        c.cut = shapes[shape].cut;
+        c.segment_length = c.cut ? 40 : 0;
+        c.carry &= c.shape[1] < 100; /* each takes over a kilobyte */
+        check_case(&c);
+    }
+}
+END_TEST
+
+/* In place, neither part may be overwritten before the other has seen whether it is a NaN. */
+START_TEST(a_nan_skips_both_parts)
+{
+    const double x[] = {1, 10, NAN, 20, 3, NAN, 4, 40}, want[] = {1, 10, 1, 10, 1, 10, 5, 50};
+    test_case c = {CALL_SCAN, WF_SUM, .type = WF_CF64, .flags = WF_SKIP_NAN};
+    rng r = {35};
+    for (c.in_place = 0; c.in_place < 2; c.in_place++)
+        check_literal(flat_case(c, 4), x, NULL, want);
+    for (size_t k = 0; k < by_tier(2, 12) * FORMS; k++) {
+        c = (test_case){CALL_SCAN, WF_SUM, .type = one_in(&r, 2) ? WF_CF32 : WF_CF64,
+                        .flags = WF_SKIP_NAN};
+        c = draw_converted(&c, &r);
+        c.pattern = DATA_SPECIAL;
+        c.in_place = k % 2;
+        draw_shape(&c, &r, (form)(k / 2 % FORMS), 300 + below(&r, 2000));
+        check_case(&c);
+    }
+}
+END_TEST
+
+/* The last prefix of each lies just above a tie, which a double would round it to. */
+START_TEST(narrow_prefixes_are_rounded_once)
+{
+    const double doubles[] = {1, 0x1p-24, 0x1p-80};
+    const float floats[] = {1, 1, 1 + 0x1p-23F};
+    const uint16_t bfloats[] = {0x3f80, 0x3b80, 0x1780}; /* 1, 2^-8, 2^-80 */
+    const uint16_t rounded[] = {0x3f80, 0x3f80, 0x3f81};
+    check_literal(flat_case((test_case){CALL_SCAN, WF_SUM, .type = WF_F64, .narrow = WF_F32}, 3),
+                  doubles, NULL, floats);
+    check_literal(flat_case((test_case){CALL_SCAN, WF_SUM, .type = WF_BF16, .narrow = WF_BF16}, 3),
+                  bfloats, NULL, rounded);
+}
+END_TEST
+
+START_TEST(short_types_overflow_at_the_width_of_the_output)
+{
+    const uint16_t halves[] = {0x7bff, 0x7bff, 0xfbff}, as_halves[] = {0x7bff, 0x7c00, 0x7bff};
+    const float as_floats[] = {65504, 131008, 65504};
+    const int8_t bytes[] = {100, 100, -128}, wrapped[] = {100, -56, 72};
+    const int64_t widened[] = {100, 200, 72};
+    test_case c = flat_case((test_case){CALL_SCAN, WF_SUM, .type = WF_F16}, 3);
+    check_literal(c, halves, NULL, as_floats);
+    c.narrow = WF_F16;
+    check_literal(c, halves, NULL, as_halves);
+    c = flat_case((test_case){CALL_SCAN, WF_SUM, .type = WF_I8}, 3);
+    check_literal(c, bytes, NULL, wrapped);
+    c.wide = true;
+    check_literal(c, bytes, NULL, widened);
+}
+END_TEST
+
 typedef enum field { SINE, ODD_PULSE, DECAY, WEIGHTS, SPIKES, HOLES, INFINITIES, FIELDS } field;
 
 typedef struct field_case {
@@ -310,10 +425,13 @@ END_TEST
 
 START_TEST(chunks_with_a_carry_give_the_bits_of_one_call)
 {
+    static const wf_type types[] = {WF_F32, WF_F64, WF_CF64, WF_BF16,
+                                    WF_F32, WF_F64, WF_CF32, WF_F16};
     rng r = {26};
     for (size_t k = 0; k < by_tier(4, 100); k++) {
         const size_t n = below(&r, 6000);
-        test_case c = draw_rest(scan_kinds[k % 2], &r, FORM_FLAT, n);
+        const test_case kind = {CALL_SCAN, WF_SUM, .type = types[k % COUNT(types)]};
+        test_case c = draw_rest(kind, &r, FORM_FLAT, n);
         c.start = c.start ? START_VALUE : START_NONE;
         c.carry = true;
         trial *t = trial_create(&c);
@@ -408,6 +526,10 @@ void scan_suite(void)
     test_on(BOTH, thousands_of_columns);
     test_on(CUDA, a_few_long_columns);
     test_on(CUDA, segments_of_a_few_columns);
+    test_on(BOTH, converted_types_in_every_way);
+    test_on(BOTH, a_nan_skips_both_parts);
+    test_on(BOTH, narrow_prefixes_are_rounded_once);
+    test_on(BOTH, short_types_overflow_at_the_width_of_the_output);
     test_on(CUDA, fields_across_tiles);
     test_on(CUDA, fields_across_launches);
     test_on(CUDA, empty_lines_cost_nothing);
