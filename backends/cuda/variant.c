@@ -13,27 +13,6 @@ wf_variant wf_variant_by_type(wf_type type, wf_variant f32, wf_variant f64)
     WF_UNREACHABLE();
 }
 
-/* These variants take an element as bits. They tell floats from integers, and signed from
- * unsigned, at run time, but only for the types named here. */
-wf_variant wf_variant_by_size(wf_type type, wf_variant one, wf_variant four, wf_variant eight)
-{
-    switch (type) {
-    case WF_U8:
-        return one;
-    case WF_F32:
-    case WF_I32:
-    case WF_U32:
-        return four;
-    case WF_F64:
-    case WF_I64:
-    case WF_U64:
-        return eight;
-    case WF_NOT_REAL:
-        break;
-    }
-    WF_UNREACHABLE();
-}
-
 /* The members of a family that take an element as bits lie in the order of their sizes. They tell
  * floats from integers, and signed from unsigned, at run time. */
 static wf_variant by_size(const wf_problem *p, wf_variant of_bytes)

@@ -19,7 +19,6 @@ wf_variant wf_exact_variant_of(const wf_problem *p);
 
 /* The member of a family of variants that serves a problem's type. */
 wf_variant wf_variant_by_type(wf_type type, wf_variant f32, wf_variant f64);
-wf_variant wf_variant_by_size(wf_type type, wf_variant one, wf_variant four, wf_variant eight);
 #define WF_BY_TYPE(p, family)                                                                      \
     wf_variant_by_type((p)->recipe.type, WF_VARIANT_##family##_f32, WF_VARIANT_##family##_f64)
 

@@ -12,8 +12,8 @@
 namespace wf {
 
 template <int Sums>
-constexpr int room_for = Sums > 2   ? WF_WIDE_ROOM
-                         : Sums > 1 ? WF_MOMENTS_ROOM
+constexpr int room_for = Sums > 2   ? (int)WF_WIDE_ROOM
+                         : Sums > 1 ? (int)WF_MOMENTS_ROOM
                                     : WF_SUM_ROOM;
 
 /* A kernel with room for more than two sums takes any state. */
