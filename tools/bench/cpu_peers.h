@@ -14,9 +14,6 @@ peer_call serial_scan(wf_type type, size_t n);
 peer_call openmp_loop(wf_op op, wf_type type, size_t n);
 call accumulator_loop(wf_op op, wf_type type, size_t n);
 
-/* `#pragma omp parallel for simd reduction`, of a narrow type into the type of its sum. */
-peer_call widening_loop(wf_type type, size_t n);
-
 /* out[key[i]] += x[i], with the keys in y; and out[i] += x[i]. */
 peer_call serial_scatter(wf_type type, size_t n, size_t bins);
 peer_call serial_add_field(wf_type type, size_t n);

@@ -127,9 +127,10 @@ void run_cpu(table &out)
             return length == n ? m.simd_sum(type) : fastest_simd_sum(type, length);
         });
     }
-    constexpr size_t n = size_t(1) << 28;
-    run_narrow_sums(m, "stat 2^28 sum", n, "SIMD loop",
-                    [=](wf_type type) { return widening_loop(type, n); });
+    run_narrow_sums(m, "stat 2^28 sum", size_t(1) << 28, [](row r) {
+        r.same_result = false; /* the peer takes the same bytes as floats */
+        return against(r, "SIMD sum", fastest_simd_sum(WF_F32, r.x.bytes() / sizeof(float)));
+    });
 }
 
 } // namespace bench

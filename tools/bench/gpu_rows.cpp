@@ -202,7 +202,9 @@ void run_gpu(table &out)
         run_shapes(m, type);
     }
     run_axes(m);
-    run_narrow_sums(m, "stat sum", n, "CUB", [](wf_type type) { return cub_narrow_sum(type, n); });
+    run_narrow_sums(m, "stat sum", n, [](const row &r) {
+        return against(r, "CUB", cub_narrow_sum(r.x.type, n), 0.9);
+    });
     for (const wf_type type : {WF_I32, WF_I64}) {
         m.run(against_cub(flat_row("sum", WF_SUM, type, n), cub_reduce(WF_SUM, type, n), 0.97));
         m.run(against_cub(scan_row("scan", type, n), cub_scan(type, n), 0.9));

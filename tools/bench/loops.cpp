@@ -65,17 +65,6 @@ void reduce(const arrays &a, size_t n)
     *static_cast<T *>(a.out) = total;
 }
 
-template <typename T, typename R>
-void widen(const arrays &a, size_t n)
-{
-    const T *x = static_cast<const T *>(a.x);
-    R total = 0;
-#pragma omp parallel for simd reduction(+ : total)
-    for (size_t i = 0; i < n; i++)
-        total += x[i];
-    *static_cast<R *>(a.out) = total;
-}
-
 template <typename T, typename Add>
 wf_accumulator accumulate(const void *x, const void *y, size_t n, Add add)
 {
@@ -128,16 +117,6 @@ peer_call openmp_loop(wf_op op, wf_type type, size_t n)
     const auto loop = type == WF_F32 ? (op == WF_DOT ? reduce<float, true> : reduce<float, false>)
                       : op == WF_DOT ? reduce<double, true>
                                      : reduce<double, false>;
-    return [=](const arrays &a) { loop(a, n); };
-}
-
-peer_call widening_loop(wf_type type, size_t n)
-{
-    const auto loop = type == WF_F16    ? widen<f16, float>
-                      : type == WF_BF16 ? widen<bf16, float>
-                      : type == WF_I8   ? widen<int8_t, int64_t>
-                      : type == WF_I16  ? widen<int16_t, int64_t>
-                                        : widen<uint16_t, uint64_t>;
     return [=](const arrays &a) { loop(a, n); };
 }
 

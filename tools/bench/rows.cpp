@@ -249,14 +249,13 @@ void run_statistics(machine &m, const std::string &prefix, wf_type type, size_t 
     }
 }
 
-void run_narrow_sums(machine &m, const std::string &name, size_t n, const std::string &peer_name,
-                     const std::function<peer_call(wf_type)> &peer_for)
+void run_narrow_sums(machine &m, const std::string &name, size_t n,
+                     const std::function<row(row)> &with_peer)
 {
     for (const wf_type type : {WF_F16, WF_BF16, WF_I8, WF_I16, WF_U16})
         for (const field &f : fields)
             if (!f.flags && (f.has_integers || types[type].depth))
-                m.run(on(f,
-                         against(flat_row(name, WF_SUM, type, n), peer_name, peer_for(type), 0.9)));
+                m.run(on(f, with_peer(flat_row(name, WF_SUM, type, n))));
 }
 
 void run_halo(machine &m, wf_type type)

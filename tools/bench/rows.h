@@ -25,9 +25,9 @@ void run_axes(machine &m);
 void run_scaling(machine &m, wf_type type, size_t n);
 void run_cancelling_scan(machine &m, wf_type type, size_t tenth); /* a multiple of 3 */
 
-/* Sums of n elements of each narrow type, beside the peer that `peer_for` gives for the type. */
-void run_narrow_sums(machine &m, const std::string &name, size_t n, const std::string &peer_name,
-                     const std::function<peer_call(wf_type)> &peer_for);
+/* Sums of n elements of each narrow type. */
+void run_narrow_sums(machine &m, const std::string &name, size_t n,
+                     const std::function<row(row)> &with_peer);
 
 /* Sums from 2^12 bytes up to n elements, beside the peer that `peer_for` gives for each length. */
 void run_sweep(machine &m, wf_type type, size_t n, const std::string &peer_name,
