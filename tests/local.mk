@@ -104,6 +104,7 @@ tests_warpfold_test_SOURCES = \
 	tests/suites/settings.c \
 	tests/suites/shapes.c \
 	tests/suites/spreads.c \
+	tests/suites/statistics.c \
 	tests/suites/strands.c \
 	tests/suites/suite.c \
 	tests/suites/suite.h \

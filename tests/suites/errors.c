@@ -123,6 +123,48 @@ START_TEST(initial_values_where_they_mean_nothing)
 }
 END_TEST
 
+START_TEST(weights_and_types_that_do_not_go_together)
+{
+    const wf_view given = {.data = input};
+    wf_reduce_desc d;
+    for (test_case c = {0}; next_operation(&c);) {
+        if (case_takes_weights(&c))
+            continue;
+        BAD_REDUCE(UNSUPPORTED, "takes no weights", d.op = c.op, d.map = c.map, d.x.type = c.type,
+                   d.y.data = case_takes_y(&c) ? input : NULL, d.weights = given);
+    }
+    BAD_REDUCE(UNSUPPORTED, "weights.*cf64.*real", d.op = WF_MEAN, d.weights = given,
+               d.weights.type = WF_CF64);
+    BAD_REDUCE(UNSUPPORTED, "mask.*cf32.*real", d.mask = given, d.mask.type = WF_CF32);
+    BAD_REDUCE(ARGUMENT, "weights.*null", d.op = WF_VAR, d.weights.type = WF_F64);
+    BAD_REDUCE(ARGUMENT, "weights.*null", d.op = WF_COV, d.y = given, d.weights.type = WF_F64);
+    BAD_REDUCE(ARGUMENT, "weights", d.op = WF_MEAN, d.weights = given, d.weights.rank = 1,
+               d.weights.shape = &length);
+    BAD_REDUCE(ARGUMENT, "weights.*align|align.*weights", d.op = WF_MEAN,
+               d.weights.data = (char *)input + 4);
+    BAD_REDUCE(ARGUMENT, "out overlaps.*weights", d.op = WF_MEAN, d.weights.data = output);
+    BAD_REDUCE(ARGUMENT, "y is given", d.op = WF_MEAN, d.y = given, d.weights = given);
+    BAD_REDUCE(ARGUMENT, "mean takes no ddof", d.op = WF_MEAN, d.weights = given, d.ddof = 1);
+    BAD_REDUCE(ARGUMENT, "\\by\\b.*null", d.op = WF_COV);
+    BAD_REDUCE(UNSUPPORTED, "cf64.*cov", d.op = WF_COV, d.y = given, d.y.type = WF_CF64);
+    BAD_REDUCE(ARGUMENT, "y is given", d.op = WF_VAR, d.x.type = WF_CF64, d.y = given);
+    BAD_REDUCE(ARGUMENT, "y.*i16.*i32", d.op = WF_DOT, d.x.type = WF_I32, d.y = given,
+               d.y.type = WF_I16);
+    BAD_REDUCE(ARGUMENT, "y.*unknown type", d.op = WF_DOT, d.y = given, d.y.type = (wf_type)99);
+    BAD_REDUCE(UNSUPPORTED, "bf16.*f32", d.x.type = WF_F16, d.out.type = WF_BF16);
+    BAD_REDUCE(UNSUPPORTED, "i64.*f64", d.op = WF_MEAN, d.x.type = WF_I64, d.out.type = WF_I64);
+    BAD_REDUCE(UNSUPPORTED, "cf64.*f64", d.op = WF_VAR, d.x.type = WF_CF64, d.out.type = WF_CF64);
+    BAD_REDUCE(UNSUPPORTED, "f64.*cf64", d.op = WF_DOT, d.y = given, d.y.type = WF_CF64,
+               d.out.type = WF_F64);
+    BAD_REDUCE(UNSUPPORTED, "f64.*i64", d.op = WF_COUNT, d.out.type = WF_F64);
+    d = row_sums();
+    d.op = WF_MEAN;
+    d.weights = given;
+    d.out.data = NULL;
+    REFUSED(wf_accumulate(context(), &d, accumulators), UNSUPPORTED, "takes no weights");
+}
+END_TEST
+
 START_TEST(unknown_values)
 {
     wf_reduce_desc d;
@@ -182,6 +224,8 @@ START_TEST(overlaps)
     BAD_REDUCE(ARGUMENT, "overlap", d.out.data = input);
     BAD_REDUCE(ARGUMENT, "overlap", d.out.data = &input[N - 1]);
     BAD_REDUCE(ARGUMENT, "overlap", d.op = WF_DOT, d.y.data = &output[ROWS - 1]);
+    BAD_REDUCE(ARGUMENT, "overlaps x", d.op = WF_VAR, d.x.type = WF_CF64,
+               d.out.data = &input[2 * N - ROWS]);
     BAD_REDUCE(ARGUMENT, "overlap", d.mask.data = output);
     BAD_REDUCE(ARGUMENT, "initial.*overlap", d.initial = &output[1]);
     REFUSED(wf_cumsum_f64(context(), input, N, input + 1), ARGUMENT, "overlap");
@@ -293,6 +337,7 @@ void errors_suite(void)
     test_on(BOTH, null_pointers);
     test_on(CPU, every_combination_that_is_not_offered);
     test_on(CPU, initial_values_where_they_mean_nothing);
+    test_on(CPU, weights_and_types_that_do_not_go_together);
     test_on(CPU, unknown_values);
     test_on(CPU, descriptions_from_a_later_release);
     test_on(CPU, bad_shapes);

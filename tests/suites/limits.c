@@ -5,13 +5,14 @@
 enum { SUM_BITS = 50, PRODUCT_BITS = 48, UNWRITTEN = -1 };
 
 static const double values[] = {2, 2, 2, 2};
+static const ptrdiff_t still[] = {0};
 
 /* Reduces the first three positions of an axis that repeats one element. */
 static wf_status reduce_start(wf_context *ctx, wf_reduce_desc d, size_t extent, double *out)
 {
     *out = UNWRITTEN;
     d.size = sizeof d;
-    d.x = (wf_view){values, WF_F64, 1, &extent, .strides = (ptrdiff_t[]){0}};
+    d.x = (wf_view){values, WF_F64, 1, &extent, .strides = still};
     d.segments = (wf_segments){(int64_t[]){0, 3}, .count = 1};
     d.out.data = out;
     return wf_reduce(ctx, &d);
@@ -26,6 +27,7 @@ START_TEST(the_longest_axes)
     } rows[] = {{{.op = WF_SUM}, SUM_BITS, 6},
                 {{.op = WF_VAR}, SUM_BITS, 0},
                 {{.op = WF_SUM, .map = WF_MAP_SQUARED_LENGTH, .components = 4}, SUM_BITS - 2, 48},
+                {{.op = WF_VAR, .weights = {values, .strides = still}}, SUM_BITS - 1, 0},
                 {{.op = WF_PROD}, PRODUCT_BITS, 8}};
     wf_context *ctx = targets->target->ctx;
     for (size_t k = 0; k < COUNT(rows); k++) {

@@ -59,10 +59,38 @@ START_TEST(scans)
 }
 END_TEST
 
+/* Weights from 0 to 4 keep plain data far from the ends of the range. */
+START_TEST(statistics)
+{
+    static const test_case kinds[] = {{.op = WF_MEAN, .type = WF_F64, .weight_type = WF_F64},
+                                      {.op = WF_VAR, .type = WF_F64, .weight_type = WF_F64},
+                                      {.op = WF_COV, .type = WF_F64},
+                                      {.op = WF_STD, .type = WF_CF64}};
+    for (size_t k = 0; k < by_tier(1, 3) * COUNT(kinds); k++) {
+        const size_t shape = k / COUNT(kinds);
+        test_case c = kinds[k % COUNT(kinds)];
+        char text[CASE_TEXT];
+        c.weighting = WEIGHTS_SMALL;
+        c.rank = 2;
+        c.shape[shape == 2] = shape ? 9 : 1;
+        c.shape[shape != 2] = shape ? 300 : 2000;
+        c.axes = WF_AXIS(shape != 2);
+        case_format(&c, text);
+        for (target *on = targets->target; on < unstaged_targets_end(); on++) {
+            ck_assert_msg(!some_seed_takes_it(c, DATA_UNIFORM, by_tier(1, 4), on),
+                          "on %s: plain data took the exact pass for %s", on->name, text);
+            ck_assert_msg(some_seed_takes_it(c, DATA_STEERED, 100, on),
+                          "on %s: no steered result took the exact pass for %s", on->name, text);
+        }
+    }
+}
+END_TEST
+
 void passes_suite(void)
 {
     test_on(BOTH, whole_arrays);
     test_on(BOTH, rows_and_columns);
     test_on(BOTH, segments);
     test_on(BOTH, scans);
+    test_on(BOTH, statistics);
 }

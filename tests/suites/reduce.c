@@ -104,9 +104,9 @@ END_TEST
 /* Long enough that each thread of a full GPU takes several tiles, and that staging takes chunks. */
 START_TEST(arrays_that_fill_a_gpu)
 {
-    static const pattern patterns[STATE_KINDS] = {DATA_UNIFORM, DATA_NEAR_TIE, DATA_SPREAD,
-                                                  DATA_SPIKE,   DATA_OFFSET,   DATA_UNIFORM,
-                                                  DATA_BALANCED};
+    static const pattern patterns[STATE_KINDS] = {DATA_UNIFORM,  DATA_NEAR_TIE, DATA_SPREAD,
+                                                  DATA_SPIKE,    DATA_OFFSET,   DATA_UNIFORM,
+                                                  DATA_BALANCED, DATA_UNIFORM};
     for (size_t k = 0; k < COUNT(patterns); k++) {
         test_case c = flat_case(kernel_kinds[k], (on_cuda() ? 6000000 : 600000) + k);
         c.pattern = patterns[k];

@@ -53,6 +53,7 @@ START_TEST(every_set_of_axes_in_every_layout)
             c.axes = axes;
             c.x_layout = (layout)l;
             c.y_layout = (layout)below(&r, LAYOUTS);
+            c.weight_layout = c.y_layout;
             c.out_layout = (layout)below(&r, LAYOUT_BROADCAST);
             check_case(&c);
         }
@@ -71,7 +72,7 @@ START_TEST(interior_of_a_field)
         c.shape[0] = by_tier(3, 20);
         c.shape[1] = by_tier(5, 30);
         c.shape[2] = 60 + below(&r, k % 4 ? 80 : 600);
-        c.x_layout = c.y_layout = c.mask_layout = LAYOUT_HALO;
+        c.x_layout = c.y_layout = c.mask_layout = c.weight_layout = LAYOUT_HALO;
         c.mask_type = k % 3 == 2 ? WF_U8 : WF_TYPE_DEFAULT;
         check_case(&c);
     }
@@ -105,7 +106,7 @@ START_TEST(lines_of_every_boundary_length)
     rng r = {15};
     for (size_t k = 0; k < 3 * count; k++) {
         const size_t n = lengths[k / 3], lines = 2 + below(&r, n < 300 ? 70 : 4);
-        test_case c = kernel_kinds[below(&r, 8)];
+        test_case c = kernel_kinds[below(&r, STATE_KINDS + 1)];
         draw_data(&c, &r);
         if (k % 3 == 2) {
             c = flat_case(c, n * lines);

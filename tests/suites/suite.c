@@ -5,18 +5,36 @@
 static char message[1024];
 
 const test_case kernel_kinds[] = {
-    {.op = WF_SUM, .type = WF_F32},     {.op = WF_SUM, .type = WF_F64},
-    {.op = WF_DOT, .type = WF_F64},     {.op = WF_ARGMAX, .type = WF_F32},
-    {.op = WF_VAR, .type = WF_F64},     {.op = WF_SUM, .type = WF_U8},
-    {.op = WF_PROD, .type = WF_F64},    {.op = WF_NRM2, .type = WF_F32},
-    {.op = WF_MIN, .type = WF_F64},     {.op = WF_DOT, .type = WF_I32},
-    {.op = WF_DOTC, .type = WF_CF64},   {.op = WF_DOT, .type = WF_F32},
-    {.op = WF_ASUM, .type = WF_F64},    {.op = WF_SUMSQ, .type = WF_F64},
-    {.op = WF_STD, .type = WF_F32},     {.op = WF_PROD, .type = WF_F32},
-    {.op = WF_MAXABS, .type = WF_F32},  {.op = WF_ARGMIN, .type = WF_F64},
-    {.op = WF_ARGMAX, .type = WF_U8},   {.op = WF_MAX, .type = WF_I64},
-    {.op = WF_BIT_XOR, .type = WF_U32}, {.op = WF_MEAN, .type = WF_CF32},
+    {.op = WF_SUM, .type = WF_F32},
+    {.op = WF_SUM, .type = WF_F64},
+    {.op = WF_DOT, .type = WF_F64},
+    {.op = WF_ARGMAX, .type = WF_F32},
+    {.op = WF_VAR, .type = WF_F64},
+    {.op = WF_SUM, .type = WF_U8},
+    {.op = WF_PROD, .type = WF_F64},
+    {.op = WF_VAR, .type = WF_F64, .weight_type = WF_F64},
+    {.op = WF_NRM2, .type = WF_F32},
+    {.op = WF_MIN, .type = WF_F64},
+    {.op = WF_DOT, .type = WF_I32},
+    {.op = WF_DOTC, .type = WF_CF64},
+    {.op = WF_DOT, .type = WF_F32},
+    {.op = WF_ASUM, .type = WF_F64},
+    {.op = WF_SUMSQ, .type = WF_F64},
+    {.op = WF_STD, .type = WF_F32},
+    {.op = WF_PROD, .type = WF_F32},
+    {.op = WF_MAXABS, .type = WF_F32},
+    {.op = WF_ARGMIN, .type = WF_F64},
+    {.op = WF_ARGMAX, .type = WF_U8},
+    {.op = WF_MAX, .type = WF_I64},
+    {.op = WF_BIT_XOR, .type = WF_U32},
+    {.op = WF_MEAN, .type = WF_CF32},
     {.op = WF_MAXABS, .type = WF_CF64},
+    {.op = WF_MEAN, .type = WF_F32, .weight_type = WF_F64},
+    {.op = WF_COV, .type = WF_F32},
+    {.op = WF_SUM, .type = WF_F16},
+    {.op = WF_NRM2, .type = WF_BF16},
+    {.op = WF_SUM, .type = WF_I16},
+    {.op = WF_MEAN, .type = WF_I64},
 };
 const size_t kernel_kind_count = COUNT(kernel_kinds);
 
@@ -62,21 +80,30 @@ void check_case(const test_case *c)
     check_and_destroy(trial_create(c));
 }
 
-static size_t bytes_of(const test_case *c, wf_type type)
+static void copy_in(trial *t, role which, const void *values)
 {
-    return case_elements(c) * case_components_of(c, type) * type_size(real_type(type));
+    const operand *o = &t->operand[which];
+    const size_t components = which < ROLE_MASK ? case_components_of(&t->c, o->type) : 1;
+    if (values && o->before)
+        memcpy(o->before + o->origin, values,
+               case_elements(&t->c) * components * type_size(real_type(o->type)));
 }
 
 void check_literal(test_case c, const void *x, const void *y, const void *expected)
 {
+    check_operands(c, (literal){.x = x, .y = y}, expected);
+}
+
+void check_operands(test_case c, literal given, const void *expected)
+{
     trial *t = trial_lay_out(&c);
     const operand *out = &t->operand[c.call == CALL_SCAN ? prefix_role(t) : ROLE_RESULTS];
     const size_t outputs = c.call == CALL_SCAN ? case_elements(&c) : t->lines;
-    if (x)
-        memcpy(t->operand[ROLE_X].before + t->operand[ROLE_X].origin, x, bytes_of(&c, c.type));
-    if (y)
-        memcpy(t->operand[ROLE_Y].before + t->operand[ROLE_Y].origin, y,
-               bytes_of(&c, case_y_type(&c)));
+    copy_in(t, ROLE_X, given.x);
+    copy_in(t, ROLE_Y, given.y);
+    copy_in(t, ROLE_WEIGHTS, given.weights);
+    copy_in(t, ROLE_MASK, given.mask);
+    copy_in(t, ROLE_KEYS, given.keys);
     oracle_solve(t);
     if (memcmp(out->after + out->origin, expected, outputs * type_size(out->type)) != 0) {
         case_format(&c, message);

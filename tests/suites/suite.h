@@ -12,7 +12,7 @@
 #define SUITES(X) \
     X(harness) X(examples) X(known_answers) X(reduce) X(shapes) X(strands) X(scan) X(passes) \
     X(spreads) X(limits) X(boundaries) X(fields) X(adder) X(released) \
-    X(keys) X(sums) X(saved_sums) \
+    X(keys) X(sums) X(saved_sums) X(statistics) \
     X(batch) X(typed) X(accumulator) X(checkpoint) X(moments) X(errors) X(settings) \
     X(threads) X(fp_modes) X(process) X(huge)
 /* clang-format on */
@@ -60,7 +60,7 @@ extern const size_t kernel_kind_count;
 enum {
     PLAIN_SUM_KINDS = 2,    /* of floats and of doubles */
     ACCUMULATING_KINDS = 3, /* wf_accumulate takes them */
-    STATE_KINDS = 7         /* every state that a kernel carries */
+    STATE_KINDS = 8         /* every state that a kernel carries */
 };
 
 enum { MOST_BOUNDARY_LENGTHS = 256 };
@@ -76,6 +76,13 @@ void check_case(const test_case *c);
 /* Checks a contiguous case with the given inputs: the oracle and the library must both give the
  * `expected` results, or prefixes for a scan. */
 void check_literal(test_case c, const void *x, const void *y, const void *expected);
+
+typedef struct literal {
+    const void *x, *y, *weights, *mask, *keys;
+} literal;
+
+/* The same, with more inputs. Those that the case does not have are ignored. */
+void check_operands(test_case c, literal given, const void *expected);
 
 /* Fails if a run gave a message. */
 #define CHECK_RUN(run) check_run(run, __FILE__, __LINE__)
