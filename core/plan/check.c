@@ -3,7 +3,7 @@
 #include "core/exact/ball.h"
 #include "core/exact/scaled.h"
 #include "core/problem/layout.h"
-#include "core/problem/terms.h"
+#include "core/problem/statistic.h"
 
 #include <inttypes.h>
 
@@ -81,9 +81,20 @@ static bool is_in_place(const wf_problem *p)
            p->bytes[WF_OPERAND_X] == p->bytes[WF_OPERAND_OUT];
 }
 
+/* The variance of complex data has the real parts as x, but the caller's x has both. */
+static wf_span span_as_given(const wf_problem *p, int operand)
+{
+    const wf_recipe *r = &p->recipe;
+    wf_span span = wf_span_of(p, operand);
+    if (operand == WF_OPERAND_X && span.bytes && r->second_sum && !wf_is_covariance(r)) {
+        span.bytes += p->bytes[operand];
+        span.packed_bytes = 2 * wf_imin(span.packed_bytes, span.bytes);
+    }
+    return span;
+}
+
 wf_status wf_check_overlap(const wf_problem *p)
 {
-
     const unsigned operands = wf_operands_of(p) & ~WF_HAS_INITIAL;
     WF_EACH_OPERAND (out, operands) {
         if (!wf_operand_is_written(p, out))
@@ -100,7 +111,7 @@ wf_status wf_check_overlap(const wf_problem *p)
                            wf_operand_name(p, out), p->kind == WF_KIND_SCAN ? "total" : "out");
         WF_EACH_OPERAND (other,
                          written.packed_bytes == written.bytes ? operands & ~(1u << out) : 0) {
-            const wf_span span = wf_span_of(p, other);
+            const wf_span span = span_as_given(p, other);
             if (span.packed_bytes != span.bytes || !wf_spans_meet(written, span) ||
                 (p->kind == WF_KIND_SCAN && out == WF_OPERAND_OUT && other == WF_OPERAND_X &&
                  is_in_place(p)))
