@@ -241,6 +241,13 @@ void different_calls(void)
     EXPECT((my_rank ? wf_mpi_sum_f64 : wf_mpi_cumsum_f64)(NULL, data, 4, out, WORLD) == expected);
     EXPECT(wf_mpi_var(NULL, data, 4, (size_t)my_rank, out, WORLD) == expected);
     EXPECT(wf_mpi_reduce(NULL, &rows, NULL, WORLD) == expected);
+    for (int way = 0; way < 3; way++) { /* weights or none; their type; y's type */
+        wf_reduce_desc desc = flat_sum(data, &four, out);
+        const wf_view other = {data, .type = way && my_rank ? WF_F32 : WF_F64};
+        desc.op = way < 2 ? WF_MEAN : WF_COV;
+        *(way < 2 ? &desc.weights : &desc.y) = way || my_rank ? other : (wf_view){0};
+        EXPECT(wf_mpi_reduce(NULL, &desc, NULL, WORLD) == expected);
+    }
     EXPECT(wf_mpi_reduce_batch(NULL, &rows, NULL, my_rank == 0, WORLD) == expected);
     EXPECT(wf_mpi_acc_merge(NULL, acc, 1 + (my_rank > 0), WORLD) == expected);
     EXPECT((my_rank ? wf_mpi_acc_merge(NULL, acc, 1, WORLD)

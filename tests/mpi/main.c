@@ -50,8 +50,11 @@ static void run_oracle_cases(void)
 {
     RUN(every_reduction);
     RUN(mixed_batches);
+    RUN(statistics);
+    RUN(summaries_of_one_view);
     RUN(every_scan);
     RUN(some_results_are_undecided);
+    RUN(some_statistics_are_undecided);
     RUN(merged_accumulators);
     RUN(many_bins);
     RUN(a_bad_key_on_one_rank);
@@ -90,6 +93,7 @@ static void run_on_cpus(int thread_level)
     RUN(lone_squares_that_overflow);
     RUN(one_collective);
     RUN(fused_dots);
+    RUN(weights_that_cancel_across_ranks);
     RUN(cancelling_with_initial_values);
     RUN(released_structs);
     RUN(payload_sizes);

@@ -4,7 +4,14 @@
 #include "tests/harness/run.h"
 #include "tests/mpi/ranks.h"
 
-enum { MOST_ELEMENTS = 400, BATCHES = 12, BATCH = 6, SCANS_EACH = 4 };
+enum {
+    MOST_ELEMENTS = 400,
+    BATCHES = 12,
+    BATCH = 6,
+    SCANS_EACH = 4,
+    STATISTICS = 120,
+    SUMMARIES = 40
+};
 
 typedef struct piece {
     trial *trial;
@@ -56,7 +63,6 @@ static void clip_segments(piece *p, int axis)
         p->offsets[s] = at < 0 ? 0 : at > (int64_t)p->shape[axis] ? (int64_t)p->shape[axis] : at;
     }
     p->run.scan.segments = (wf_segments){.offsets = p->offsets, .count = t->segments};
-    p->run.reduce.segments = p->run.scan.segments;
 }
 
 static void narrow_scan(piece *p)
@@ -79,6 +85,32 @@ static void narrow_scan(piece *p)
                        type_size(t->operand[which].type));
 }
 
+static void piece_of_case(piece *p, test_case c, target *on)
+{
+    *p = (piece){.trial = trial_create(&c)};
+    run_begin(&p->run, p->trial, on);
+    find_block(p, (rng){c.seed});
+    if (p->trial->offsets)
+        clip_segments(p, p->run.scan.axis);
+    for (run *entry = &p->run; entry; entry = entry->next) {
+        wf_reduce_desc *desc = &entry->reduce;
+        narrow(p, &desc->x, ROLE_X);
+        narrow(p, &desc->y, ROLE_Y);
+        narrow(p, &desc->mask, ROLE_MASK);
+        narrow(p, &desc->keys, ROLE_KEYS);
+        narrow(p, &desc->weights, ROLE_WEIGHTS);
+        desc->segments = p->run.scan.segments;
+    }
+    for (int j = 1; j < WF_MAX_ARRAYS; j++) {
+        narrow(p, &p->run.rest[0][j - 1], (role)(ROLE_X + j));
+        narrow(p, &p->run.rest[1][j - 1], (role)(ROLE_Y + j));
+    }
+    if (c.call == CALL_SCAN)
+        narrow_scan(p);
+    if (my_rank && c.seed % 2)
+        p->run.reduce.initial = p->run.scan.initial = NULL;
+}
+
 static void piece_begin(piece *p, test_case operation, rng *r, target *on)
 {
     const form f = (form)below(r, FORMS);
@@ -86,26 +118,7 @@ static void piece_begin(piece *p, test_case operation, rng *r, target *on)
     c.carry = 0;
     if (one_in(r, 3))
         draw_keys(&c, r);
-    *p = (piece){.trial = trial_create(&c)};
-    run_begin(&p->run, p->trial, on);
-    find_block(p, (rng){c.seed});
-
-    wf_reduce_desc *desc = &p->run.reduce;
-    narrow(p, &desc->x, ROLE_X);
-    narrow(p, &desc->y, ROLE_Y);
-    narrow(p, &desc->mask, ROLE_MASK);
-    narrow(p, &desc->keys, ROLE_KEYS);
-    narrow(p, &desc->weights, ROLE_WEIGHTS);
-    for (int j = 1; j < WF_MAX_ARRAYS; j++) {
-        narrow(p, &p->run.rest[0][j - 1], (role)(ROLE_X + j));
-        narrow(p, &p->run.rest[1][j - 1], (role)(ROLE_Y + j));
-    }
-    if (p->trial->offsets)
-        clip_segments(p, p->run.scan.axis);
-    if (c.call == CALL_SCAN)
-        narrow_scan(p);
-    if (my_rank && c.seed % 2)
-        desc->initial = p->run.scan.initial = NULL;
+    piece_of_case(p, c, on);
 }
 
 static void piece_end(piece *p, wf_status status)
@@ -170,6 +183,62 @@ void mixed_batches(void)
             status = wf_mpi_wait(&request);
         for (int k = 0; k < BATCH; k++)
             piece_end(&pieces[k], status);
+    }
+}
+
+static bool batch_spans_ranks(const trial *t)
+{
+    while (t && spans_ranks(&t->c))
+        t = t->next;
+    return !t;
+}
+
+/* A blocking call decides most results from estimates, and one that is started sends exact sums. */
+static void check_entries(const test_case *c, bool blocking)
+{
+    piece p;
+    wf_reduce_desc descs[MOST_IN_BATCH];
+    wf_mpi_origin origins[MOST_IN_BATCH];
+    wf_mpi_request *request = NULL;
+    piece_of_case(&p, *c, next_target());
+    wf_context *ctx = p.run.target->ctx;
+    const size_t count = run_entries(&p.run, descs);
+    for (size_t k = 0; k < count; k++)
+        origins[k] = p.origin;
+    const wf_status status = blocking
+                                 ? wf_mpi_reduce_batch(ctx, descs, origins, count, WORLD)
+                                 : wf_mpi_reduce_start(ctx, descs, origins, count, WORLD, &request);
+    piece_end(&p, status == WF_OK ? wf_mpi_wait(&request) : status);
+}
+
+/* Half have results on and near rounding boundaries, of which some need the exact round. */
+void statistics(void)
+{
+    static const wf_op ops[] = {WF_MEAN, WF_VAR, WF_COV, WF_STD};
+    static const wf_type types[] = {WF_F64, WF_F64, WF_F32, WF_CF64, WF_I64, WF_F16, WF_F64};
+    rng r = {(uint64_t)ranks << 24};
+    for (size_t k = 0; k < STATISTICS; k++) {
+        test_case c = {.op = ops[k % COUNT(ops)], .type = types[k % COUNT(types)]};
+        const form f = (form)below(&r, FORMS);
+        c.op = case_is_supported(&c) ? c.op : WF_VAR;
+        c.weight_type = one_in(&r, 4) ? WF_TYPE_DEFAULT : one_in(&r, 4) ? WF_F32 : WF_F64;
+        c = draw_variant(c, &r, f, draw_length(&r, 4 * (size_t)MOST_ELEMENTS));
+        c.pattern = one_in(&r, 2) ? DATA_STEERED : c.pattern;
+        if (one_in(&r, 4))
+            draw_keys(&c, &r);
+        check_entries(&c, !one_in(&r, 4));
+    }
+}
+
+void summaries_of_one_view(void)
+{
+    rng r = {(uint64_t)ranks << 32};
+    for (size_t k = 0; k < SUMMARIES; k++) {
+        const test_case c = draw_summaries(&r, (form)(k % FORMS), draw_length(&r, MOST_ELEMENTS));
+        trial *t = trial_create(&c);
+        if (batch_spans_ranks(t))
+            check_entries(&c, k % 4);
+        trial_destroy(t);
     }
 }
 

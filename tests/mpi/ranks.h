@@ -34,6 +34,8 @@ static inline wf_reduce_desc flat_sum(const double *x, const size_t *n, void *ou
 extern target_set targets;
 void every_reduction(void);
 void mixed_batches(void);
+void statistics(void);
+void summaries_of_one_view(void);
 void every_scan(void);
 
 /* calls.c */
@@ -51,6 +53,8 @@ void concurrent_threads(void);
 void one_collective(void);
 void fused_dots(void);
 void some_results_are_undecided(void);
+void some_statistics_are_undecided(void);
+void weights_that_cancel_across_ranks(void);
 void cancelling_with_initial_values(void);
 void merged_accumulators(void);
 

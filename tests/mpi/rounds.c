@@ -2,6 +2,7 @@
  */
 #include "tests/mpi/ranks.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { OPENING_BYTES = 256, RECORD_BYTES = 32, EXACT_SUM_BYTES = 560, MOST_NOTED = 64 };
@@ -94,7 +95,7 @@ void fused_dots(void)
     EXPECT(wf_mpi_reduce_batch(NULL, NULL, NULL, 0, WORLD) == WF_OK);
 }
 
-enum { TERMS = 5 };
+enum { TERMS = 5, POSITIONS = TERMS + 1 }; /* the last holds zero */
 
 /* A rank's terms of a result. In a hard one the last rank's lie too far apart for any estimate, and
  * the least of them breaks a tie with the first rank's. The other ranks' own sums are exact. */
@@ -114,17 +115,39 @@ static double sum_of(size_t result, bool hard)
     return (double)(result * TERMS * (size_t)ranks) + TERMS * ranks * (ranks + TERMS - 2) / 2.0;
 }
 
+/* An operation whose result is that sum, its records and the bytes that it takes exactly. */
+typedef struct sender {
+    wf_op op;
+    size_t sums, exact_bytes;
+} sender;
+
+static const sender plain_sum = {WF_SUM, 1, EXACT_SUM_BYTES};
+
+/* The last position makes the weights add up to 1, and their products with y to 0. */
+static void add_operands(wf_reduce_desc *desc, block *operands, target *on)
+{
+    static const ptrdiff_t each_row[] = {0, 0, sizeof(double)};
+    const double last = (my_rank == 0) - TERMS;
+    const double values[2][POSITIONS] = {{1, 1, 1, 1, 1, last}, {1, 1, 1, 1, 1, -TERMS / last}};
+    *operands = block_create(on, on->inputs, values, sizeof values);
+    if (desc->op != WF_SUM)
+        desc->weights = (wf_view){operands->data, .strides = each_row};
+    if (desc->op == WF_COV)
+        desc->y = (wf_view){operands->data + sizeof *values, .strides = each_row};
+}
+
 /* Results of shape (planes, lines), of which every `period`-th is hard. Odd ranks hold their terms
  * transposed, and reverse the lines. */
-static void check_hard_results(target *on, size_t planes, size_t lines, size_t period)
+static void check_hard_results(sender s, size_t planes, size_t lines, size_t period)
 {
-    const size_t results = planes * lines, shape[] = {planes, lines, TERMS};
+    target *on = targets.target;
+    const size_t results = planes * lines, shape[] = {planes, lines, POSITIONS};
     const ptrdiff_t size = sizeof(double), across = (ptrdiff_t)planes * size;
     const ptrdiff_t own[] = {size, -across, (ptrdiff_t)results * size};
-    const ptrdiff_t packed[] = {(ptrdiff_t)lines * TERMS * size, TERMS * size, size};
+    const ptrdiff_t packed[] = {(ptrdiff_t)lines * POSITIONS * size, POSITIONS * size, size};
     const ptrdiff_t *strides = my_rank % 2 ? own : packed,
                     origin = my_rank % 2 ? (ptrdiff_t)(lines - 1) * across : 0;
-    double *terms = allocate(results * TERMS, sizeof *terms),
+    double *terms = allocate(results * POSITIONS, sizeof *terms),
            *sums = allocate(results, sizeof *sums);
     size_t hard = 0, exact_bytes = 0;
     for (size_t k = 0; k < results; hard += k % period == 0, k++)
@@ -132,19 +155,23 @@ static void check_hard_results(target *on, size_t planes, size_t lines, size_t p
             terms[(origin + (ptrdiff_t)(k / lines) * strides[0] +
                    (ptrdiff_t)(k % lines) * strides[1] + i * strides[2]) /
                   size] = term_of(k, my_rank, i, k % period == 0);
-    block x = block_create(on, on->inputs, terms, results * TERMS * sizeof *terms);
-    const wf_reduce_desc desc = {.size = sizeof desc,
-                                 .axes = WF_AXIS(2),
-                                 .x = {x.data + origin, WF_F64, 3, shape, .strides = strides},
-                                 .out = {.data = sums}};
+    block x = block_create(on, on->inputs, terms, results * POSITIONS * sizeof *terms), others;
+    wf_reduce_desc desc = {.size = sizeof desc,
+                           .op = s.op,
+                           .axes = WF_AXIS(2),
+                           .x = {x.data + origin, WF_F64, 3, shape, .strides = strides},
+                           .out = {.data = sums}};
+    const size_t records = results * s.sums + (s.op == WF_SUM ? 0 : (results + 2) / 3);
+    add_operands(&desc, &others, on);
     forget_messages();
     EXPECT(wf_mpi_reduce(on->ctx, &desc, NULL, WORLD) == WF_OK);
-    for (int m = results * RECORD_BYTES < OPENING_BYTES ? 1 : 2; m < messages; m++)
+    for (int m = records * RECORD_BYTES < OPENING_BYTES ? 1 : 2; m < messages; m++)
         exact_bytes += sent[m] - sizeof(uint64_t);
-    EXPECT(exact_bytes == hard * EXACT_SUM_BYTES && took_exact_pass(on->ctx));
+    EXPECT(exact_bytes == hard * s.exact_bytes && took_exact_pass(on->ctx));
     for (size_t k = 0; k < results; k++)
         if (sums[k] != sum_of(k, k % period == 0))
             fault("on %s, result %zu of %zu is %a", on->name, k, results, sums[k]);
+    block_destroy(on, &others);
     block_destroy(on, &x);
     free(sums);
     free(terms);
@@ -153,12 +180,40 @@ static void check_hard_results(target *on, size_t planes, size_t lines, size_t p
 /* Only the undecided results are sent exactly, in several messages if they are many. */
 void some_results_are_undecided(void)
 {
-    target *on = targets.target;
-    check_hard_results(on, 1, 1, 1);
-    check_hard_results(on, 2, 3, 5);
-    check_hard_results(on, 7, 11, 3);
-    check_hard_results(on, 3, 700, 1001);
-    check_hard_results(on, 5, 120, 1);
+    check_hard_results(plain_sum, 1, 1, 1);
+    check_hard_results(plain_sum, 2, 3, 5);
+    check_hard_results(plain_sum, 7, 11, 3);
+    check_hard_results(plain_sum, 3, 700, 1001);
+    check_hard_results(plain_sum, 5, 120, 1);
+}
+
+void some_statistics_are_undecided(void)
+{
+    static const sender senders[] = {{WF_MEAN, 2, 2160}, {WF_COV, 5, 5376}};
+    for (size_t k = 0; k < COUNT(senders); k++) {
+        check_hard_results(senders[k], 1, 1, 1);
+        check_hard_results(senders[k], 7, 11, 3);
+        check_hard_results(senders[k], 2, 70, 1);
+    }
+}
+
+/* The first rank's terms are beyond an accumulator, and the last one's cancel them. The ranks
+ * between have no elements, and so no pointers. */
+void weights_that_cancel_across_ranks(void)
+{
+    static const double x[] = {DBL_MAX, 10, 20, DBL_MAX}, w[] = {DBL_MAX, 1, 3, -DBL_MAX};
+    static const struct {
+        wf_op op;
+        double result;
+    } rows[] = {{WF_MEAN, 17.5}, {WF_VAR, 18.75}};
+    const size_t first = my_rank ? 2 : 0, n = (my_rank ? 0 : 2) + (my_rank == ranks - 1 ? 2 : 0);
+    for (size_t k = 0; k < COUNT(rows); k++) {
+        double result = 0;
+        wf_reduce_desc desc = flat_sum(n ? x + first : NULL, &n, &result);
+        desc.op = rows[k].op;
+        desc.weights = (wf_view){n ? w + first : NULL, .type = WF_F64};
+        EXPECT(wf_mpi_reduce(NULL, &desc, NULL, WORLD) == WF_OK && result == rows[k].result);
+    }
 }
 
 /* Sums that cancel across the ranks, each with its own initial value on rank 0. */
