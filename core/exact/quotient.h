@@ -4,6 +4,10 @@
 
 #include "core/exact/ball.h"
 
+#ifndef WF_NARROWNESS /* tests/cxx/ball.cpp gives one for its format */
+#define WF_NARROWNESS 0x1p20
+#endif
+
 WF_INLINE wf_ball wf_ball_negate(wf_ball b)
 {
     const wf_ball negated = {-b.high, -b.low, b.error};
@@ -31,7 +35,7 @@ WF_INLINE void wf_ball_add_trailing(wf_ball *s, wf_ball a, wf_ball b)
 /* Whether a normalized ball is within 2^-19 of `high`, and so has its sign. */
 WF_INLINE bool wf_ball_is_narrow(wf_ball b)
 {
-    return b.error * 0x1p20 < fabs(b.high) && wf_is_finite(b.high);
+    return b.error * WF_NARROWNESS < fabs(b.high) && wf_is_finite(b.high);
 }
 
 WF_INLINE bool wf_ball_is_zero(wf_ball b)

@@ -1,5 +1,5 @@
-// Runs core/exact/ball.h itself on a format so small that every input can be tried.
-// For a longer run, compile with -DPRECISION=5.
+// Runs core/exact/ball.h and quotient.h themselves on a format so small that every input can be
+// tried. For a longer run, compile with -DPRECISION=5.
 #include "core/base/scalar.h"
 #include "tests/cxx/tiny_float.h"
 
@@ -30,10 +30,11 @@ static uint64_t wf_bits_of(real x)
 #define WF_EPSILON real(2 * unit_roundoff)
 #define WF_LEAST_DOUBLE real(real::least)
 #define WF_LEAST_SAFE_PRODUCT real(real::least / unit_roundoff / unit_roundoff)
+#define WF_NARROWNESS real(8)
 // NOLINTBEGIN(clang-diagnostic-keyword-macro)
 #define double real
 #define float narrow
-#include "core/exact/ball.h"
+#include "core/exact/quotient.h"
 #undef double
 #undef float
 // NOLINTEND(clang-diagnostic-keyword-macro)
@@ -162,6 +163,52 @@ static void quotients()
     });
 }
 
+// Normalized balls that sample every magnitude, of both signs.
+static std::vector<wf_ball> some_balls(size_t step)
+{
+    std::vector<wf_ball> balls;
+    for (size_t k = 0; k < numbers.size() * numbers.size(); k += step) {
+        const wf_ball b = {numbers[k / numbers.size()], numbers[k % numbers.size()],
+                           some_errors[k / step % std::size(some_errors)]};
+        if (std::isfinite(centre(wf_ball_normalize(b))))
+            balls.push_back(wf_ball_normalize(b));
+    }
+    return balls;
+}
+
+// Each end of one ball with each end of the other.
+template <typename Check>
+static void each_pair_of_ends(Check check)
+{
+    const std::vector<wf_ball> others = some_balls(211);
+    for (const wf_ball a : some_balls(37))
+        for (const wf_ball b : others)
+            for (int ends = 0; ends < 4; ends++)
+                check(a, b, centre(a) + (ends & 1 ? 1 : -1) * a.error.value,
+                      centre(b) + (ends & 2 ? 1 : -1) * b.error.value);
+}
+
+static void products_of_balls()
+{
+    each_pair_of_ends([](wf_ball a, wf_ball b, double x, double y) {
+        wf_ball s = {0, 0, 0};
+        wf_ball_add_leading(&s, a, b);
+        wf_ball_add_trailing(&s, a, b);
+        expect(holds<1 << (PRECISION - 1)>(s, x * y, 0), a, y);
+    });
+}
+
+static void quotients_of_balls()
+{
+    long bounded = 0;
+    each_pair_of_ends([&bounded](wf_ball n, wf_ball d, double x, double y) {
+        const wf_ball q = wf_ball_quotient(n, d);
+        bounded += std::isfinite(centre(q) + q.error.value) && d.error != 0;
+        expect(holds<1 << (PRECISION - 1)>(q, y < 0 ? -x : x, 0, std::fabs(y)), n, y);
+    });
+    expect(bounded > tried / 20, {0, 0, 0}, double(bounded));
+}
+
 static void roots()
 {
     each_ball([](wf_ball in) {
@@ -220,6 +267,8 @@ int main()
                  {"merges", merges},
                  {"products", products},
                  {"quotients", quotients},
+                 {"products of balls", products_of_balls},
+                 {"quotients of balls", quotients_of_balls},
                  {"roots", roots},
                  {"spreads", spreads},
                  {"rounding", [] { check_rounding<real>(wf_ball_round_f64); }},
