@@ -140,6 +140,8 @@ static void fill_line(trial *t, size_t line, rng *r, const scratch *s)
     if (c->pattern == DATA_STEERED && is_steered_in_place(c) && n > 1) {
         const size_t slots = n / 2 < STEERING_SLOTS ? n / 2 : STEERING_SLOTS;
         const size_t first = one_in(r, 2) ? n - slots : below(r, n - slots);
+        if (first > 1 && one_in(r, 3))
+            swamp_one_sum(t, line, (size_t[]){s->kept[0], s->kept[first - 1]}, r);
         steer_in_place(t, line, draw_aim(r), s->kept + first, slots);
     }
 }

@@ -248,7 +248,7 @@ void steer_in_place(const trial *t, size_t line, aim a, const size_t *slots, siz
 {
     MPFR_DECL_INIT(missing, WIDE_BITS);
     steering s = open_steering(&t->c);
-    double x[STEERING_SLOTS], y[STEERING_SLOTS];
+    double x[STEERING_SLOTS] = {0}, y[STEERING_SLOTS];
     fraction f;
     fraction_init(&f);
     for (size_t i = 0; i < count; i++)
@@ -268,6 +268,21 @@ void steer_in_place(const trial *t, size_t line, aim a, const size_t *slots, siz
     }
     fraction_clear(&f);
     close_steering(&s);
+}
+
+void swamp_one_sum(const trial *t, size_t line, const size_t pair[2], rng *r)
+{
+    static const role roles[] = {ROLE_WEIGHTS, ROLE_X, ROLE_Y};
+    const role which = roles[below(r, t->c.op == WF_COV ? 3 : t->c.op == WF_MEAN ? 2 : 1)];
+    const operand *o = &t->operand[which];
+    if (!o->before || is_integer(o->type))
+        return;
+    const double own = load_real(component(t, which, line, *pair, 0), o->type);
+    const double large = ldexp(own, between(r, DBL_MANT_DIG / 2, 2 * DBL_MANT_DIG - 8));
+    level_weights(t, line, pair, 2);
+    store_slots(t, line, pair, 2, (double[2]){0}, (double[2]){0});
+    for (int k = 0; k < 2; k++)
+        store_real(component(t, which, line, pair[k], 0), o->type, k ? -large : large);
 }
 
 void steer_prefixes(const test_case *c, rng *r, size_t period, size_t n, double *x, double *y)

@@ -24,6 +24,10 @@ bool is_steered_in_place(const test_case *c);
 /* Steers one of those, in a line that has its data. The slots are these positions of it. */
 void steer_in_place(const trial *t, size_t line, aim a, const size_t *slots, size_t count);
 
+/* Gives two positions of such a line large values that cancel, in one operand, and zeros in the
+ * others. The error of one sum then outweighs the rest, so its bound alone must be right. */
+void swamp_one_sum(const trial *t, size_t line, const size_t pair[2], rng *r);
+
 /* Steers the prefix after each `period` values of a scan, to an aim of its own. */
 void steer_prefixes(const test_case *c, rng *r, size_t period, size_t n, double *x, double *y);
 
