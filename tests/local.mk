@@ -1,7 +1,7 @@
 ## The Check suite and the differential run. docs/testing.md describes both.
 
 EXTRA_DIST += tests/data/accumulator-v1.inc tests/data/moments-v1.inc tests/data/sums-v1.inc \
-	tests/released/checkpoint.c tests/mutants
+	tests/released tests/mutants
 .PHONY: differential
 
 if HAVE_TEST_LIBS
