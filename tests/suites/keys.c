@@ -98,6 +98,8 @@ START_TEST(every_operation)
     for (call call = CALL_REDUCE; call < CALLS; call++)
         for (test_case operation = {.call = call}; next_operation(&operation);)
             for (size_t k = 0; k < (on_cuda() ? 1 : by_tier(1, 4)); k++) {
+                if (type_size(operation.type) <= 2 && !one_in(&r, 4))
+                    continue; /* they only load differently */
                 const form f = (form)below(&r, FORM_SHORT_SEGMENTS);
                 test_case c = draw_variant(operation, &r, f, draw_length(&r, by_tier(300, 3000)));
                 draw_keys(&c, &r);
