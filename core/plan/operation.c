@@ -192,6 +192,10 @@ static wf_status check_options(const wf_reduce_desc *desc, bool is_vector)
                        op->name);
     if (desc->ddof && (!op->takes_weights || desc->op == WF_MEAN))
         return WF_FAIL(WF_ERROR_ARGUMENT, "%s takes no ddof", op->name);
+    /* No count comes near this, so a greater ddof is as good. A sum of weights can pass it. */
+    if (desc->ddof > INT64_MAX && wf_is_given(&desc->weights))
+        return WF_FAIL(WF_ERROR_ARGUMENT,
+                       "ddof, %zu, overflows: with weights it must be below 2^63", desc->ddof);
     if ((desc->components > 1 || desc->x_rest || desc->y_rest) && !is_vector)
         return WF_FAIL(WF_ERROR_ARGUMENT,
                        "components need a real type and a length or distance map");

@@ -145,6 +145,7 @@ START_TEST(weights_and_types_that_do_not_go_together)
     BAD_REDUCE(ARGUMENT, "out overlaps.*weights", d.op = WF_MEAN, d.weights.data = output);
     BAD_REDUCE(ARGUMENT, "y is given", d.op = WF_MEAN, d.y = given, d.weights = given);
     BAD_REDUCE(ARGUMENT, "mean takes no ddof", d.op = WF_MEAN, d.weights = given, d.ddof = 1);
+    BAD_REDUCE(ARGUMENT, "ddof.*overflows", d.op = WF_VAR, d.weights = given, d.ddof = SIZE_MAX);
     BAD_REDUCE(ARGUMENT, "\\by\\b.*null", d.op = WF_COV);
     BAD_REDUCE(UNSUPPORTED, "cf64.*cov", d.op = WF_COV, d.y = given, d.y.type = WF_CF64);
     BAD_REDUCE(ARGUMENT, "y is given", d.op = WF_VAR, d.x.type = WF_CF64, d.y = given);
