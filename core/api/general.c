@@ -57,19 +57,20 @@ wf_status wf_accumulate(wf_context *ctx, const wf_reduce_desc *desc, wf_accumula
 wf_status wf_accumulate_moments(wf_context *ctx, const wf_reduce_desc *desc, wf_moments *moments)
 {
     wf_job job;
-    const wf_recipe *r = &job.problem.recipe;
+    wf_recipe r;
     WF_TRY(wf_context_open(&ctx));
     wf_reduce_desc ours;
     WF_TRY(wf_sized_read(WF_SIZED_REDUCTION, &ours, desc, 0));
-    WF_TRY(wf_plan_unfinished(&job, &ours, ctx->flags,
-                              &(wf_unfinished){WF_KIND_PARTIALS, .at = moments}));
-    if (r->weighted)
+    WF_TRY(wf_recipe_of_reduction(&r, &ours, 0));
+    if (r.weighted)
         return WF_FAIL(WF_ERROR_UNSUPPORTED, "wf_accumulate_moments takes no weights");
-    if (wf_sums_of(r) != 2)
-        return WF_FAIL(WF_ERROR_UNSUPPORTED, "moments cannot take %s of the type %s", job.name,
-                       wf_type_name(wf_shape_giver(&ours).type));
+    if (wf_sums_of(&r) != 2)
+        return WF_FAIL(WF_ERROR_UNSUPPORTED, "moments cannot take %s of the type %s",
+                       wf_op_name(ours.op), wf_type_name(wf_shape_giver(&ours).type));
     if (ours.out.data)
         return WF_FAIL(WF_ERROR_ARGUMENT, "wf_accumulate_moments takes no out view");
+    WF_TRY(wf_plan_unfinished(&job, &ours, ctx->flags,
+                              &(wf_unfinished){WF_KIND_PARTIALS, .at = moments}));
     WF_TRY(check_headroom(&job.problem, WF_OPERAND_OUT));
     return wf_queue_run(ctx, &job);
 }
