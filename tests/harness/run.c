@@ -119,17 +119,22 @@ const char *run_end(run *r, wf_status status)
     return problem;
 }
 
+static void destroy_blocks(run *r)
+{
+    for (int which = 0; which < ROLES; which++)
+        if (!is_borrowed(r->trial, (role)which))
+            block_destroy(r->target, &r->block[which]);
+}
+
 void run_abandon(run *r)
 {
-    for (run *entry = r, *next; entry; entry = next) {
-        next = entry->next;
-        for (int which = 0; which < ROLES; which++)
-            if (!is_borrowed(entry->trial, (role)which))
-                block_destroy(r->target, &entry->block[which]);
-        if (entry != r)
-            free(entry);
+    destroy_blocks(r);
+    while (r->next) {
+        run *entry = r->next;
+        r->next = entry->next;
+        destroy_blocks(entry);
+        free(entry);
     }
-    r->next = NULL;
 }
 
 const char *run_trial(const trial *t, target *on)
