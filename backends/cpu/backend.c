@@ -44,6 +44,19 @@ static wf_status run(wf_backend_state *state, const wf_problem *problem, wf_run 
     return status;
 }
 
+/* One entry that reads the data is quicker alone, and a count reads it only to filter it. slices.c
+ * moves every output by the same number of bytes. */
+static bool takes_summary(const wf_problem *p)
+{
+    int readers = 0;
+    for (int k = 0; k < p->entries; k++) {
+        readers += p->entry[k].term != WF_TERM_ONE || p->features & WF_FILTERS;
+        if (p->offsets && p->rank > 2 && wf_size_of(p->entry[k].type) != p->bytes[WF_OPERAND_OUT])
+            return false;
+    }
+    return readers > 1;
+}
+
 static bool try_short_sum(wf_backend_state *state, const wf_short_sum *s)
 {
     if (wf_team_size(state, s->n + 1) > 1)
@@ -88,6 +101,7 @@ static void describe(const wf_backend_state *state, wf_info *info)
 
 const wf_backend_ops wf_cpu_backend = {.name = "cpu",
                                        .run = run,
+                                       .takes_summary = takes_summary,
                                        .try_short_sum = try_short_sum,
                                        .records = records,
                                        .accumulate = accumulate,

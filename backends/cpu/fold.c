@@ -3,11 +3,13 @@
 #include "backends/cpu/fold.h"
 
 #include "backends/cpu/stage.h"
+#include "backends/cpu/statistic.h"
 
 enum {
-    MOMENTS_PIECE = 2048, /* moments read their input twice, so it should stay in L1 */
-    PIECE = 512,          /* of terms that are made here */
-    LEAST_ROW = 512,      /* shorter ones are staged together */
+    MOMENTS_PIECE = 2048,   /* moments read their input twice, so it should stay in L1 */
+    PIECE = 512,            /* of terms that are made here */
+    SHARED_PIECE = 1 << 15, /* a constant one is read again, from L2 */
+    LEAST_ROW = 512,        /* shorter ones are staged together */
     /* A search for one hit takes a little at first, and then ever more at a time. */
     FIRST_SEARCH = 128,
     LONGEST_SEARCH = 1 << 16
@@ -18,10 +20,9 @@ typedef struct folder {
     const wf_problem *p;
     const wf_cpu_kernels *kernels;
     wf_row row;
-    wf_sum sum[WF_MOST_SUMS];
-    wf_accumulator *exact; /* takes their place in the exact pass */
+    wf_row_sums sums;
     bool lifted;
-    int64_t count;
+    int64_t count, dropped;
     wf_extreme extreme;
     uint64_t word;
     wf_tree tree;
@@ -38,25 +39,26 @@ __attribute__((noinline)) static void add_lifted(folder *f, const wf_terms *t)
         f->kernels->lift(lifted[0], x + done, n);
         if (y != x)
             f->kernels->lift(lifted[1], y + done, n);
-        f->kernels->sum(f->sum, &(wf_terms){lifted[0], lifted[y != x], n, WF_F64, t->absolute});
+        f->kernels->sum(f->sums.sum,
+                        &(wf_terms){lifted[0], lifted[y != x], n, WF_F64, t->absolute});
     }
 }
 
 static void add_terms(folder *f, int which, const wf_terms *terms)
 {
-    if (f->exact)
-        f->kernels->exact(&f->exact[which], terms);
+    if (f->sums.exact)
+        f->kernels->exact(&f->sums.exact[which], terms);
     else if (f->lifted)
         add_lifted(f, terms);
     else
-        f->kernels->sum(&f->sum[which], terms);
+        f->kernels->sum(&f->sums.sum[which], terms);
 }
 
 /* Whether the positions that are left cannot matter. */
 static bool is_settled(const folder *f)
 {
     if (f->p->recipe.state != WF_STATE_INTEGER)
-        return isnan(f->sum->non_finite);
+        return isnan(f->sums.sum->non_finite) && !f->p->entries;
     if (f->p->recipe.finish == WF_FINISH_VALUE || f->p->outputs > 1)
         return f->word && f->p->recipe.finish != WF_FINISH_VALUE;
     if (f->word)
@@ -121,10 +123,29 @@ static void fold_in_place(folder *f, wf_range range)
     }
 }
 
+static void fold_shared_in_place(folder *f, wf_range range)
+{
+    const wf_problem *p = f->p;
+    const wf_recipe *r = &p->recipe;
+    f->count += range.end - range.begin;
+    for (int64_t at = range.begin; at < range.end; at += SHARED_PIECE) {
+        wf_panel from[WF_INPUTS] = {{NULL, 0}};
+        WF_EACH_OPERAND (operand, p->features & (WF_HAS_X | WF_HAS_Y | WF_HAS_WEIGHTS))
+            from[operand].at = f->row.at[operand] + at * wf_size_of(r->type);
+        wf_panels terms = {.x = from[WF_OPERAND_X],
+                           .type = r->type,
+                           .lanes = (int)wf_imin(range.end - at, SHARED_PIECE),
+                           .rows = 1};
+        wf_name_operands(r, from[WF_OPERAND_Y], from[WF_OPERAND_WEIGHTS], &terms);
+        wf_add_row_sums(p, f->kernels, &f->sums, &terms, 0, false);
+    }
+}
+
 static void fold_products(folder *f, wf_range range)
 {
     const wf_problem *p = f->p;
     double a[PIECE], b[PIECE];
+    f->sums.bounds[0] = f->sums.bounds[1] = (wf_bounds){INT64_MIN, INT64_MAX, 0}; /* unknown */
     for (int k = 0; k < wf_sums_of(&p->recipe); k++) {
         const int64_t products = wf_products_of(&p->recipe, k);
         wf_terms terms = {a, b, 0, WF_F64, false};
@@ -249,16 +270,26 @@ __attribute__((noinline)) static void fold_staged(folder *f, int64_t output, wf_
     while (range.begin < range.end && !is_settled(f)) {
         const wf_tile t = tile_at(f, &s, output, range);
         const int64_t n = (int64_t)t.lanes * t.runs;
+        const wf_range tile = {range.begin, range.begin + n};
         f->count += n;
         for (int64_t j = 0; j < wf_stage_sets(&s); j++) {
             wf_panels terms;
             const int64_t dropped = wf_stage_tile(&s, &t, j, &room, &terms);
+            if (terms.inexact) { /* integers are not mapped, and weights are in every set */
+                WF_ASSERT(!j);
+                f->count -= n;
+                fold_each_row(f, output, tile, fold_products);
+                break;
+            }
             f->count -= dropped;
-            if (s.recipe.state != WF_STATE_EXTREME)
+            f->dropped += dropped;
+            if (wf_shares_reads(f->p))
+                wf_add_row_sums(f->p, f->kernels, &f->sums, &terms, j, dropped);
+            else if (s.recipe.state != WF_STATE_EXTREME)
                 fold_terms(f, &s.recipe,
                            &(wf_terms){terms.x.at, terms.y.at, n, terms.type, terms.absolute});
             else if (!find_in_tile(f, &s, &t, &terms, dropped))
-                fold_each_row(f, output, (wf_range){range.begin, range.begin + n}, fold_elements);
+                fold_each_row(f, output, tile, fold_elements);
         }
         range.begin += n;
     }
@@ -266,9 +297,12 @@ __attribute__((noinline)) static void fold_staged(folder *f, int64_t output, wf_
 
 static bool is_read_in_place(const wf_problem *p)
 {
+    const int64_t weights = p->dim[0].stride[WF_OPERAND_WEIGHTS];
     const bool plain =
-        p->recipe.state == WF_STATE_PRODUCT
-            ? wf_has_only(p, WF_PLAIN_TERMS)
+        p->recipe.state == WF_STATE_PRODUCT ? wf_has_only(p, WF_PLAIN_TERMS)
+        : p->recipe.state == WF_STATE_STATISTIC
+            ? wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_Y | WF_HAS_WEIGHTS) &&
+                  weights == p->bytes[WF_OPERAND_WEIGHTS]
             : wf_is_direct(p) && wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_Y | WF_HAS_ABSOLUTE);
     return plain && wf_is_dense(p) && (p->reduced == 1 || p->dim[0].extent >= LEAST_ROW);
 }
@@ -280,19 +314,23 @@ static void fold_rows(folder *f, wf_cpu_call *call, int64_t output, wf_range ran
     f->call = call;
     f->p = p;
     f->kernels = call->kernels;
-    f->exact = exact;
+    f->sums.exact = exact;
     f->lifted = lifted;
-    f->sum[0] = (wf_sum){.fast = wf_is_fast(p) && !lifted,
-                         .single = p->recipe.out_type == WF_F32 && p->kind != WF_KIND_PARTIALS};
+    f->sums.sum[0] = (wf_sum){.fast = wf_is_fast(p) && !lifted,
+                              .single = p->recipe.out_type == WF_F32 &&
+                                        p->kind != WF_KIND_PARTIALS && !wf_shares_reads(p)};
     for (int k = 1; k < wf_imax(wf_sums_of(&p->recipe), 2); k++)
-        f->sum[k] = (wf_sum){0};
-    f->count = 0;
+        f->sums.sum[k] = (wf_sum){0};
+    f->count = f->dropped = 0;
+    f->sums.bounds[0] = f->sums.bounds[1] = wf_no_bounds();
     f->bar = -wf_infinity();
     f->extreme = wf_extreme_none();
     f->word = wf_combine_identity(p->recipe.combine);
     f->tree.leaves = 0;
-    if (is_read_in_place(p))
-        fold_each_row(f, output, range, fold_in_place);
+    if (p->recipe.term == WF_TERM_ONE && !(p->features & WF_FILTERS))
+        f->word = (uint64_t)(range.end - range.begin);
+    else if (is_read_in_place(p))
+        fold_each_row(f, output, range, wf_shares_reads(p) ? fold_shared_in_place : fold_in_place);
     else if (wf_can_stage(p))
         fold_staged(f, output, range);
     else
@@ -305,12 +343,16 @@ void wf_fold(wf_cpu_call *call, int64_t output, wf_range range, wf_folded *folde
     folder f;
     fold_rows(&f, call, output, range, NULL, false);
     if (r->state == WF_STATE_STATISTIC) {
-        folded->statistics = (wf_statistics){.count = f.count, .non_finite = f.sum->non_finite};
+        folded->statistics =
+            (wf_statistics){.count = f.count, .non_finite = f.sums.sum->non_finite};
         for (int k = 0; k < r->sums; k++)
-            folded->statistics.sum[k] = f.sum[k].ball;
+            folded->statistics.sum[k] = f.sums.sum[k].ball;
+        for (int k = 0; k < 2; k++)
+            folded->bounds[k] = wf_bounds_close(f.sums.bounds[k], r->weighted, f.dropped);
     } else if (wf_is_summed(r)) {
-        folded->estimate = (wf_estimate){f.sum[0].ball, f.sum[1].ball, f.count, false};
-        folded->non_finite = f.sum->non_finite;
+        folded->estimate = (wf_estimate){f.sums.sum[0].ball, f.sums.sum[1].ball, f.count, false};
+        folded->non_finite = f.sums.sum->non_finite;
+        folded->extremes = wf_bounds_close(f.sums.bounds[0], false, f.dropped);
     } else if (r->state == WF_STATE_EXTREME) {
         folded->extreme = f.extreme;
     } else if (r->state == WF_STATE_INTEGER) {
@@ -331,9 +373,9 @@ wf_ball wf_fold_lifted(wf_cpu_call *call, int64_t output, wf_range range)
 {
     folder f;
     fold_rows(&f, call, output, range, NULL, true);
-    if (f.sum->non_finite != 0) /* from a factor that has overflowed */
-        f.sum->ball.error = wf_infinity();
-    return f.sum->ball;
+    if (f.sums.sum->non_finite != 0) /* from a factor that has overflowed */
+        f.sums.sum->ball.error = wf_infinity();
+    return f.sums.sum->ball;
 }
 
 void wf_fold_exact(wf_cpu_call *call, int64_t output, wf_range range, wf_accumulator *acc)
@@ -347,11 +389,14 @@ void wf_folded_merge(const wf_recipe *r, wf_folded *folded, const wf_folded *lat
 {
     if (r->state == WF_STATE_STATISTIC) {
         wf_statistics_merge(&folded->statistics, &later->statistics, r->sums);
+        for (int k = 0; k < 2; k++)
+            wf_bounds_merge(&folded->bounds[k], later->bounds[k]);
     } else if (wf_is_summed(r)) {
         wf_ball_merge(&folded->estimate.sum, later->estimate.sum);
         wf_ball_merge(&folded->estimate.squares, later->estimate.squares);
         folded->estimate.count += later->estimate.count;
         folded->non_finite += later->non_finite;
+        wf_bounds_merge(&folded->extremes, later->extremes);
     } else if (r->state == WF_STATE_EXTREME) {
         folded->extreme = wf_extreme_merge(folded->extreme, later->extreme);
     } else if (r->state == WF_STATE_INTEGER) {

@@ -9,8 +9,12 @@ typedef union wf_folded {
     struct {
         wf_estimate estimate; /* whose `nan` is not set */
         double non_finite;    /* as in wf_sum */
+        wf_bounds extremes;   /* of a summary */
     };
-    wf_statistics statistics;
+    struct {
+        wf_statistics statistics; /* whose `constant` is not set */
+        wf_bounds bounds[2];
+    };
     wf_extreme extreme;
     uint64_t word;
     wf_scaled product;

@@ -15,8 +15,8 @@ enum {
 wf_method wf_usual_method(const wf_problem *p)
 {
     const wf_recipe *r = &p->recipe;
-    const bool rough =
-        r->state == WF_STATE_MOMENTS ? r->type == WF_F64 : r->finish == WF_FINISH_ROOT;
+    const bool rough = r->state == WF_STATE_SUM ? r->finish == WF_FINISH_ROOT
+                                                : r->type == WF_F64 || r->finish == WF_FINISH_MEAN;
     return rough && p->kind == WF_KIND_REDUCTION && r->out_type == r->type ? WF_ADD_ROUGHLY
                                                                            : WF_ADD_CAREFULLY;
 }
@@ -46,6 +46,7 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
     wf_fpenv_forget_overflow();
     states->rows = 0;
     states->filtered = s->filters;
+    states->inexact = false;
     if (s->filters)
         memset(states->dropped, 0,
                (size_t)((wf_group_size(g) * fold + s->grain - 1) & -s->grain) * sizeof(int64_t));
@@ -55,9 +56,13 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
         for (int64_t j = 0; j < sets; j++) {
             wf_panels terms = {.ahead = {w.ahead[0], w.ahead[1]},
                                .fresh = !states->rows && !j,
-                               .pairing = pairing};
+                               .pairing = pairing,
+                               .weights_ahead = w.weights_ahead};
             wf_stage_tile(s, &w.tile, j, &room, &terms);
-            if (wf_is_summed(r))
+            states->inexact |= terms.inexact;
+            if (wf_shares_reads(s->p))
+                wf_add_lane_sums(s->p, s->kernels, states, &terms, j, pass.method);
+            else if (wf_is_summed(r))
                 add_sums(s, pass.method, &terms, states);
             else if (r->state == WF_STATE_EXTREME)
                 s->kernels->extreme_lanes(r, states, &terms, w.index,
@@ -78,7 +83,11 @@ void wf_fold_lanes(const wf_grouping *how, const wf_group *g, wf_range range, wf
 
 bool wf_lanes_kept_in_range(const wf_grouping *how)
 {
-    return how->staging.recipe.type == WF_F32 || !wf_fpenv_may_have_overflowed();
+    const wf_recipe *r = &how->staging.recipe;
+    if (r->outlier_sum &&
+        r->finish == WF_FINISH_MEAN) /* its terms are split, and inf - inf is NaN */
+        return false;
+    return r->type == WF_F32 || !wf_fpenv_may_have_overflowed();
 }
 
 static bool extreme_of_lane(const wf_staging *s, const wf_states *states, int lane, int64_t origin,
@@ -112,6 +121,30 @@ static wf_scaled product_of_lane(const wf_states *states, int lane)
     return root;
 }
 
+static wf_bounds bounds_of_lane(const wf_problem *p, const wf_states *states, int which, int lane)
+{
+    const wf_lane_bounds *b = &states->bounds[which];
+    if (which >= wf_bounded_operands(p))
+        return wf_no_bounds();
+    return wf_bounds_close((wf_bounds){b->least[lane], b->greatest[lane], b->zeros[lane]},
+                           p->recipe.weighted, states->rows - wf_count_of_lane(states, lane));
+}
+
+static void statistic_of_lane(const wf_problem *p, const wf_states *states, int lane,
+                              wf_folded *folded)
+{
+    const wf_recipe *r = &p->recipe;
+    wf_statistics *s = &folded->statistics;
+    *s = (wf_statistics){.count = wf_count_of_lane(states, lane)};
+    for (int k = 0; k < r->sums - (r->outlier_sum != 0); k++) {
+        s->sum[k] = wf_ball_at(wf_balls_of(states, k), lane);
+        if (!wf_is_finite(s->sum[k].high) && (!k || k == r->second_sum || k == r->weight_sum))
+            s->non_finite = k ? wf_nan() : s->sum->high;
+    }
+    for (int k = 0; k < 2; k++)
+        folded->bounds[k] = bounds_of_lane(p, states, k, lane);
+}
+
 bool wf_folded_of_lane(const wf_grouping *how, const wf_group *g, const wf_states *states, int lane,
                        bool in_range, wf_folded *folded)
 {
@@ -128,12 +161,16 @@ bool wf_folded_of_lane(const wf_grouping *how, const wf_group *g, const wf_state
         folded->word = wf_load_integer(states->word + lane * wf_size_of(type), type);
     } else if (r->state == WF_STATE_PRODUCT) {
         folded->product = product_of_lane(states, lane);
+    } else if (r->state == WF_STATE_STATISTIC) {
+        statistic_of_lane(s->p, states, lane, folded);
+        return !states->inexact && (folded->statistics.non_finite == 0 || in_range);
     } else {
         wf_estimate *e = &folded->estimate;
         *e = (wf_estimate){wf_ball_at(states->balls, lane),
                            r->state == WF_STATE_MOMENTS ? wf_ball_at(states->balls + 1, lane)
                                                         : (wf_ball){0, 0, 0},
-                           states->rows - (states->filtered ? states->dropped[lane] : 0), false};
+                           wf_count_of_lane(states, lane), false};
+        folded->extremes = bounds_of_lane(s->p, states, 0, lane);
         folded->non_finite = wf_is_finite(e->sum.high) ? 0 : e->sum.high;
         return folded->non_finite == 0 || in_range;
     }
@@ -164,7 +201,8 @@ __attribute__((noinline)) static void fold_in_lanes(const wf_grouping *how, cons
 static int fold_of(const wf_grouping *how, const wf_group *g)
 {
     const wf_staging *s = &how->staging;
-    const int most = (int)wf_imin(s->capacity / 4, WF_MAX_LANES) / g->lanes;
+    const int most_lanes = wf_shares_reads(s->p) ? WF_MOST_SHARED_LANES : WF_MAX_LANES;
+    const int most = (int)wf_imin(s->capacity / 4, most_lanes) / g->lanes;
     const int whole = s->grain / (int)wf_imin(g->lanes & -g->lanes, s->grain);
     if (!wf_group_is_tall(how, g))
         return 1;

@@ -39,6 +39,8 @@ bool wf_folds_in_lanes(const wf_problem *p)
     if (p->recipe.state == WF_STATE_PRODUCT &&
         (p->reduced > 1 || p->length / WF_PRODUCT_ROWS >> (WF_PRODUCT_LEVELS - 1)))
         return false;
+    if (p->recipe.state == WF_STATE_STATISTIC && p->kind == WF_KIND_PARTIALS)
+        return false;
     if (p->recipe.finish == WF_FINISH_INDEX && !indices_fit(p))
         return false;
     /* Only one axis of a reduction can be folded to fill the lanes. */
@@ -48,10 +50,21 @@ bool wf_folds_in_lanes(const wf_problem *p)
     return p->offsets || p->length <= LONGEST_ROW_IN_LANES || wf_is_columns(p);
 }
 
+/* Such as the parts of many complex columns. Taken a run at a time, they would each read every
+ * line. */
+static bool has_runs_abreast(const wf_problem *p)
+{
+    const wf_dim *inner = &p->dim[p->reduced];
+    return inner->extent <= FEW_COLUMNS && may_be_lanes(p, p->reduced + 1) &&
+           inner[1].extent >= WF_MOST_TALL / FEW_COLUMNS &&
+           llabs(wf_leading_stride(inner + 1)) < llabs(wf_leading_stride(p->dim));
+}
+
 static bool is_tall(const wf_problem *p, int64_t outputs)
 {
-    return outputs <= WF_MOST_TALL && p->length >= LEAST_TALL / outputs && p->reduced == 1 &&
-           wf_is_columns(p) && p->kind != WF_KIND_SCAN && p->recipe.state != WF_STATE_PRODUCT;
+    return !has_runs_abreast(p) && outputs <= WF_MOST_TALL && p->length >= LEAST_TALL / outputs &&
+           p->reduced == 1 && wf_is_columns(p) && p->kind != WF_KIND_SCAN &&
+           p->recipe.state != WF_STATE_PRODUCT;
 }
 
 void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
@@ -68,7 +81,8 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
         return;
     wf_staging_init(&how->staging, p, call->kernels, p->offsets != NULL);
     const int size = wf_size_of(p->recipe.type);
-    how->direct = !s->maps && p->recipe.components == 1 && s->recipe.type == p->recipe.type &&
+    how->direct = !s->maps && !s->converts && !p->bytes[WF_OPERAND_WEIGHTS] &&
+                  p->recipe.components == 1 && s->recipe.type == p->recipe.type &&
                   !(p->recipe.state == WF_STATE_EXTREME && p->bytes[WF_OPERAND_Y]) &&
                   inner->stride[WF_OPERAND_X] == size &&
                   inner->stride[WF_OPERAND_Y] == p->bytes[WF_OPERAND_Y] && !p->offsets;
@@ -79,7 +93,10 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
     const int64_t rows = wide || p->offsets ? DEPTH : wf_imin(p->length, WF_MAX_ROWS);
     int64_t most = wide && how->direct ? WF_MAX_LANES : s->capacity / rows;
     most = wf_imax(most, wf_is_columns(p) ? WF_MOST_TALL : 2 * WF_WIDEST_VECTOR / sizeof(double));
-    most = wf_imin(wf_imin(most, WF_MAX_LANES), s->capacity);
+    if (s->converts) /* a transposition takes whole vectors of the elements as they are stored */
+        most = wf_imax(most, WF_WIDEST_VECTOR / wf_size_of(p->recipe.stored[WF_STORED_X]));
+    most = wf_imin(wf_imin(most, wf_shares_reads(p) ? WF_MOST_SHARED_LANES : WF_MAX_LANES),
+                   s->capacity);
     if (p->recipe.state == WF_STATE_PRODUCT)
         most = wf_imin(most, WF_PRODUCT_LANES);
     how->most_lanes = (int)wf_imax(most & -s->grain, s->grain);
@@ -208,6 +225,10 @@ bool wf_tile_walk_next(wf_tile_walk *w)
     w->ahead[0] = w->ahead[1] = wf_tile_walk_ahead(w, WF_OPERAND_X, t->at[WF_OPERAND_X], first);
     if (p->bytes[WF_OPERAND_Y])
         w->ahead[1] = wf_tile_walk_ahead(w, WF_OPERAND_Y, t->at[WF_OPERAND_Y], first);
+    w->weights_ahead =
+        p->bytes[WF_OPERAND_WEIGHTS]
+            ? wf_tile_walk_ahead(w, WF_OPERAND_WEIGHTS, t->at[WF_OPERAND_WEIGHTS], first)
+            : w->ahead[1];
     w->left.begin += (int64_t)t->rows * t->fold;
     return true;
 }

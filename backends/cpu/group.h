@@ -4,6 +4,7 @@
 
 #include "backends/cpu/fold.h"
 #include "backends/cpu/stage.h"
+#include "backends/cpu/statistic.h"
 
 enum { WF_MOST_TALL = 64 }; /* outputs in a group that is tall, or not in lanes */
 
@@ -60,7 +61,7 @@ typedef struct wf_tile_walk {
     int most_rows;
     wf_tile tile;
     int64_t index; /* of the tile's first row, from the problem's origin */
-    wf_panel ahead[2];
+    wf_panel ahead[2], weights_ahead;
 } wf_tile_walk;
 
 /* Each lane takes every `fold`-th position, so a tile has that many lanes for each output. */

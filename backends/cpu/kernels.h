@@ -32,6 +32,13 @@ static inline wf_ball wf_ball_accepted(wf_ball ball, bool fast)
     return ball;
 }
 
+/* Terms w * x * y, as (leading + trailing) * y. Floats have no trailing part. */
+enum { WF_MOST_WEIGHED = 512 };
+typedef struct wf_weighed {
+    _Alignas(WF_WIDEST_VECTOR) double leading[WF_MOST_WEIGHED], trailing[WF_MOST_WEIGHED],
+        y[WF_MOST_WEIGHED];
+} wf_weighed;
+
 /* One tile of a floating-point scan. */
 typedef struct wf_scan_tile {
     const void *source; /* contiguous */
@@ -75,6 +82,18 @@ typedef struct wf_cpu_kernels {
      * panel, it advances an element of the output's type for each lane. */
     int64_t (*scan_words)(const wf_recipe *r, const wf_words *words, uint64_t *word);
 
+    /* These take one row, of any length. The first adds its first positions to all the sums of a
+     * statistic, or to a summary's and to any bounds, and returns how many. */
+    int (*add_together)(const wf_recipe *r, wf_sum *sums, wf_bounds *bounds,
+                        const wf_panels *terms);
+    /* Returns false if it made zeros of terms that are not finite, or that two doubles cannot hold.
+     */
+    bool (*weigh)(wf_weighed *to, const wf_panels *terms);
+    /* Of x. Unless the bounds must be `whole`, it may stop once they differ. */
+    void (*bound_row)(wf_bounds *bounds, const wf_panels *terms, bool whole);
+
+    /* Returns false if a 64-bit integer may not be the double that it became. */
+    bool (*convert)(const wf_conversion *conversion);
     void (*copy)(const wf_move *copy);
     /* Returns how many positions it left out, unless it counts them by lane. */
     int64_t (*map)(const wf_mapping *mapping);
@@ -90,6 +109,8 @@ typedef struct wf_cpu_kernels {
                           int64_t first, int64_t step);
     /* Returns true if further rows cannot matter. */
     bool (*integer_lanes)(const wf_recipe *r, wf_states *states, const wf_panels *terms);
+    /* As bound_row. Returns true if every lane's bounds differ. */
+    bool (*bound_lanes)(wf_lane_bounds *bounds, const wf_panels *terms, bool whole);
     /* Sets bits in `undecided`, and returns what it met. */
     unsigned (*scan_lanes)(wf_balls *balls, const wf_panels *terms, wf_type out_type,
                            const wf_prefixes *to, int64_t *undecided);
@@ -100,6 +121,11 @@ typedef struct wf_cpu_kernels {
     /* Likewise for the values of floating-point extremes, whose words have the type `held`. */
     unsigned (*round_extremes)(const wf_recipe *r, wf_type held, const wf_states *states, int lanes,
                                wf_results *to);
+    /* Likewise. Sums that are not finite decide a result only if they kept `in_range`. */
+    unsigned (*round_statistics)(const wf_recipe *r, const wf_states *states, int lanes,
+                                 bool in_range, wf_results *to);
+    /* The extremes of a summary. */
+    void (*round_bounds)(const wf_recipe *r, const wf_states *states, int lanes, wf_results *to);
     void (*round_products)(wf_type type, const wf_states *states, int lanes, wf_results *to);
 
     /* Sets the picks of a strip; adds those to their cells; adds a strip to running sums. */

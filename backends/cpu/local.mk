@@ -11,6 +11,7 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/output.c \
 	backends/cpu/output.h \
 	backends/cpu/output_lanes.c \
+	backends/cpu/output_summary.c \
 	backends/cpu/pairs.c \
 	backends/cpu/panel.h \
 	backends/cpu/picks.h \
@@ -24,6 +25,8 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/slices.c \
 	backends/cpu/stage.c \
 	backends/cpu/stage.h \
+	backends/cpu/statistic.c \
+	backends/cpu/statistic.h \
 	backends/cpu/team.c \
 	backends/cpu/team.h
 

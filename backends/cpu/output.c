@@ -1,4 +1,5 @@
 #include "backends/cpu/output.h"
+#include "core/problem/summary.h"
 
 enum {
     LONGEST_LIFTED = 1 << 16, /* one thread does that, where a team would share the exact pass */
@@ -18,7 +19,10 @@ __attribute__((noinline)) void wf_cpu_emit_exact(wf_cpu_call *call, int64_t outp
                                                  wf_accumulator *acc)
 {
     uint32_t room[WF_WIDE_ROOM];
-    wf_emit_exact(call->problem, output, acc, room);
+    if (call->problem->entries)
+        wf_emit_rounded_moments(call->problem, output, acc, room);
+    else
+        wf_emit_exact(call->problem, output, acc, room);
     if (call->problem->kind == WF_KIND_REDUCTION)
         wf_cpu_note(&call->took_exact_pass);
 }
@@ -52,12 +56,39 @@ bool wf_cpu_emit_lifted(wf_cpu_call *call, int64_t output, wf_ball lifted, int64
     return true;
 }
 
+static bool emit_statistic(const wf_problem *p, int64_t output, wf_folded *folded)
+{
+    const bool x = !wf_bounds_vary(folded->bounds[0]), y = !wf_bounds_vary(folded->bounds[1]);
+    folded->statistics.constant =
+        wf_bounded_operands(p) && (wf_is_covariance(&p->recipe) ? x || y : x && y);
+    return p->kind != WF_KIND_PARTIALS && wf_emit_statistic(p, output, &folded->statistics);
+}
+
+static double value_of_bound(int64_t key)
+{
+    return wf_double_of((uint64_t)(key < 0 ? key ^ INT64_MAX : key));
+}
+
+static bool emit_summary(const wf_problem *p, int64_t output, const wf_folded *folded)
+{
+    wf_summary s = {folded->estimate, folded->non_finite, wf_infinity(), -wf_infinity()};
+    if (s.moments.count) {
+        s.least = value_of_bound(folded->extremes.least);
+        s.greatest = value_of_bound(folded->extremes.greatest);
+    }
+    if (isunordered(s.least, s.greatest))
+        s.least = s.greatest = wf_nan();
+    return wf_emit_summary(p, output, &s);
+}
+
 bool wf_cpu_emit(wf_cpu_call *call, int64_t output, wf_folded *folded)
 {
     const wf_problem *p = call->problem;
     wf_estimate *e = &folded->estimate;
     if (p->recipe.state == WF_STATE_STATISTIC)
-        return p->kind != WF_KIND_PARTIALS && wf_emit_statistic(p, output, &folded->statistics);
+        return emit_statistic(p, output, folded);
+    if (p->entries)
+        return emit_summary(p, output, folded);
     if (wf_is_summed(&p->recipe)) {
         if (folded->non_finite != 0)
             return wf_emit_non_finite(p, output, *e, folded->non_finite);

@@ -29,7 +29,8 @@ static bool rounds_in_lanes(const wf_problem *p)
 {
     const wf_recipe *r = &p->recipe;
     return p->kind == WF_KIND_REDUCTION &&
-           (wf_is_summed(r) ? wf_rounds_sums_in_lanes(r) : !wf_narrows(r)) &&
+           (wf_is_summed(r) ? !wf_is_half(r->out_type)
+                            : !wf_narrows(r) || wf_is_integer(r->out_type)) &&
            (p->initial == WF_INITIAL_NONE ||
             (p->recipe.state == WF_STATE_SUM && !p->recipe.complex_result));
 }
@@ -136,7 +137,7 @@ __attribute__((noinline)) static void retry_sums(finisher *f)
         wf_store_float(centre + k * wf_size_of(type), type, 0);
     for (int k = 0; centres && k < f->size; k++) {
         const wf_ball sum = wf_ball_at(f->states.balls, k);
-        const int64_t count = f->states.rows - (f->states.filtered ? f->states.dropped[k] : 0);
+        const int64_t count = wf_count_of_lane(&f->states, k);
         const double mean = count ? (sum.high + sum.low) / (double)count : 0;
         wf_store_float(centre + k * wf_size_of(type), type, mean);
     }
@@ -162,6 +163,28 @@ static bool round_sums(finisher *f)
     if (met & WF_MET_UNDECIDED)
         retry_sums(f);
     return met & WF_MET_UNDECIDED;
+}
+
+/* After a rough pass, a careful one decides ties. */
+static bool round_statistics(finisher *f)
+{
+    const wf_recipe *r = &f->p->recipe;
+    const wf_cpu_kernels *kernels = f->how->call->kernels;
+    for (int k = 0; f->states.inexact && k < f->size; k++)
+        f->results.undecided[k] = true;
+    for (bool rough = f->on_trial; !f->states.inexact; rough = false) {
+        unsigned met = kernels->round_statistics(r, &f->states, f->size, true, &f->results);
+        int undecided = 0;
+        if (met & WF_MET_NON_FINITE && !wf_lanes_kept_in_range(f->how))
+            met = kernels->round_statistics(r, &f->states, f->size, false, &f->results);
+        for (int k = 0; rough && met & WF_MET_UNDECIDED && k < f->size; k++)
+            undecided += f->results.undecided[k] != 0;
+        if (undecided * LANES_A_RETRY < f->size)
+            return met & WF_MET_UNDECIDED;
+        f->how->groups_to_wait = GROUPS_BETWEEN_TRIES;
+        wf_fold_lanes(f->how, f->g, f->range, (wf_pass){WF_ADD_CAREFULLY, NULL}, &f->states);
+    }
+    return true;
 }
 
 WF_SPECIALIZED bool list_indices(finisher *f, wf_type type)
@@ -199,6 +222,15 @@ WF_SPECIALIZED void list_truths(finisher *f, wf_type type)
         to[k] = (int32_t)wf_load_integer(f->states.word + k * wf_size_of(type), type) ^ inverts;
 }
 
+WF_SPECIALIZED void narrow_words(finisher *f, wf_type type)
+{
+    const uint32_t *word = (const uint32_t *)f->states.word;
+    const int count = f->size;
+#pragma omp simd
+    for (int k = 0; k < count; k++)
+        wf_store_integer(f->results.value + k * wf_size_of(type), type, word[k]);
+}
+
 /* Sets the results' values. Returns true if any is undecided, and only then says which. */
 static bool round_results(finisher *f)
 {
@@ -207,13 +239,17 @@ static bool round_results(finisher *f)
     const wf_type held = wf_word_type(&f->how->staging.recipe);
     const int size = wf_size_of(held);
     if (wf_is_summed(r))
-        return round_sums(f);
+        return r->state == WF_STATE_STATISTIC ? round_statistics(f) : round_sums(f);
     if (r->finish == WF_FINISH_INDEX)
         return size == 4 ? list_indices(f, WF_I32) : list_indices(f, WF_I64);
     if (r->state == WF_STATE_PRODUCT)
         kernels->round_products(r->out_type, &f->states, f->size, &f->results);
-    else if (wf_is_float(r->type))
+    else if (r->state == WF_STATE_EXTREME && wf_is_float(r->type))
         return kernels->round_extremes(r, held, &f->states, f->size, &f->results);
+    else if (wf_narrows(r) && wf_size_of(r->out_type) == 1)
+        narrow_words(f, WF_U8);
+    else if (wf_narrows(r))
+        narrow_words(f, WF_U16);
     else if (r->finish == WF_FINISH_VALUE)
         memcpy(f->results.value, f->states.word, (size_t)f->size * (size_t)size);
     else if (size == 1)
@@ -247,7 +283,7 @@ static void write_estimates(finisher *f, const uint8_t *alone)
                                                                           : 0;
                 tiny += pending[k] == TINY;
                 *(wf_bounded_sum *)(out.at + m * out.run + lane * out.lane) =
-                    (wf_bounded_sum){b, s->rows - (s->filtered ? s->dropped[k] : 0), lifted};
+                    (wf_bounded_sum){b, wf_count_of_lane(s, k), lifted};
             }
     }
 }
@@ -269,9 +305,11 @@ static bool tries_roughly(wf_grouping *how)
 {
     const wf_problem *p = how->call->problem;
     const wf_recipe *r = &p->recipe;
-    if (r->state != WF_STATE_SUM || r->term == WF_TERM_VALUE || r->out_type != r->type ||
-        p->kind != WF_KIND_REDUCTION || p->initial != WF_INITIAL_NONE ||
-        wf_usual_method(p) == WF_ADD_ROUGHLY)
+    const bool usually = wf_usual_method(p) == WF_ADD_ROUGHLY;
+    if (r->state == WF_STATE_STATISTIC
+            ? !usually
+            : r->state != WF_STATE_SUM || r->term == WF_TERM_VALUE || r->out_type != r->type ||
+                  p->kind != WF_KIND_REDUCTION || p->initial != WF_INITIAL_NONE || usually)
         return false;
     const bool waits = how->groups_to_wait > 0;
     how->groups_to_wait -= waits;
@@ -304,7 +342,9 @@ __attribute__((noinline)) static int finish(wf_grouping *how, const wf_group *g,
     if (out.lane == p->bytes[WF_OPERAND_OUT])
         ask_for_writing(out.at, g->lanes * out.lane);
     f.on_trial = tries_roughly(how);
-    wf_fold_lanes(how, g, range, (wf_pass){f.on_trial ? WF_ADD_ROUGHLY : wf_usual_method(p), NULL},
+    const wf_method otherwise =
+        p->recipe.state == WF_STATE_STATISTIC ? WF_ADD_CAREFULLY : wf_usual_method(p);
+    wf_fold_lanes(how, g, range, (wf_pass){f.on_trial ? WF_ADD_ROUGHLY : otherwise, NULL},
                   &f.states);
     if (rounds)
         pending = round_results(&f);
@@ -327,13 +367,17 @@ __attribute__((noinline)) static int finish(wf_grouping *how, const wf_group *g,
     return count;
 }
 
-static void reduce_group(wf_grouping *how, const wf_group *g, wf_range range, const uint8_t *alone)
+void wf_reduce_group(wf_grouping *how, const wf_group *g, wf_range range, const uint8_t *alone)
 {
     const wf_problem *p = how->call->problem;
     int list[WF_MAX_LANES];
+    if (p->entries) {
+        wf_summarize_group(how, g, range, alone);
+        return;
+    }
     const int count = finish(how, g, range, alone, list);
     if (count && wf_is_summed(&p->recipe) && !alone && !wf_is_fast(p) &&
-        p->kind != WF_KIND_ESTIMATES) {
+        p->kind != WF_KIND_ESTIMATES && !(p->features & WF_HAS_PIECES)) {
         wf_reduce_exactly(how->call, g->first, list, count);
         return;
     }
@@ -343,7 +387,7 @@ static void reduce_group(wf_grouping *how, const wf_group *g, wf_range range, co
 
 void wf_reduce_lanes(wf_grouping *how, const wf_group *g)
 {
-    reduce_group(how, g, wf_range_of(how->call->problem, g->first), NULL);
+    wf_reduce_group(how, g, wf_range_of(how->call->problem, g->first), NULL);
 }
 
 /* The length up to which segments are cheapest in lanes, which are all as long as the longest. */
@@ -393,6 +437,6 @@ int wf_reduce_segments(wf_grouping *how, wf_range segments)
         start[k] = wf_imin(start[k], last_start);
     }
     const wf_group g = {segments.begin, count, 1, start, length};
-    reduce_group(how, &g, (wf_range){0, rows}, any_alone ? alone : NULL);
+    wf_reduce_group(how, &g, (wf_range){0, rows}, any_alone ? alone : NULL);
     return count;
 }

@@ -11,6 +11,8 @@ enum {
     WF_MAX_ROWS = 128,     /* the bounds of rough and distilled sums count on this */
     WF_WIDEST_VECTOR = 64, /* bytes; the elements of each row fill a whole number of these */
     WF_MAX_COMPONENTS = 16,
+    WF_MOST_SHARED_LANES = WF_MAX_LANES / 2, /* of a statistic or a summary */
+    WF_CONVERSION_CHUNK = 64,
 
     WF_MOST_LEAVES = 512, /* of one output, in one call */
     WF_PRODUCT_LANES = 128,
@@ -30,7 +32,7 @@ typedef struct wf_panel {
 /* Whether lanes are the real and imaginary parts of complex products, by turns. */
 typedef enum wf_pairing { WF_UNPAIRED, WF_PAIRED, WF_PAIRED_CONJUGATE } wf_pairing;
 
-/* Terms as the kernels take them: x, or x * y if there is a y. */
+/* Terms as the kernels take them: x, or x * y if there is a y, or w * x * y if there is a w too. */
 typedef struct wf_panels {
     wf_panel x, y;
     wf_panel ahead[2]; /* to be prefetched meanwhile; they need not exist */
@@ -39,6 +41,8 @@ typedef struct wf_panels {
     bool absolute;
     bool fresh; /* the states hold nothing yet */
     wf_pairing pairing;
+    wf_panel w, weights_ahead;
+    bool inexact; /* a conversion has failed, and they mean nothing */
 } wf_panels;
 
 /* Elements at three strides, in bytes. The lanes of a panel are one run after another. */
@@ -52,6 +56,16 @@ typedef struct wf_move {
     int size, lanes, runs, rows; /* `lanes` in each run */
     const int64_t *start;        /* if set, lane k is read from row start[k] on */
 } wf_move;
+
+/* To a compute type; or to WF_U8, which is then 1 for an element that is not zero. There is one
+ * row, or each has WF_CONVERSION_CHUNK lanes or more. */
+typedef struct wf_conversion {
+    wf_type type, as;
+    int lanes, rows;
+    wf_panel from, ahead; /* the latter, if it is set, is prefetched meanwhile */
+    char *to;
+    int64_t pitch;
+} wf_conversion;
 
 /* The element maps (core/problem/element.h) and the filters, for one component. */
 typedef struct wf_mapping {
@@ -81,12 +95,52 @@ static inline wf_ball wf_ball_at(const wf_balls *balls, int64_t lane)
     return (wf_ball){balls->high[lane], balls->low[lane], balls->error[lane]};
 }
 
+/* The least and the greatest of some doubles, as signed keys: their bits, with the magnitudes of
+ * negative ones inverted. NaNs lie beyond the infinities. Values whose weight is zero are left out.
+ * If there are no weights, a +0 may stand for a position that was left out, and may then be counted
+ * in `zeros` instead. */
+typedef struct wf_bounds {
+    int64_t least, greatest, zeros;
+} wf_bounds;
+
+typedef struct wf_lane_bounds {
+    int64_t least[WF_MOST_SHARED_LANES], greatest[WF_MOST_SHARED_LANES],
+        zeros[WF_MOST_SHARED_LANES];
+} wf_lane_bounds;
+
+static inline wf_bounds wf_no_bounds(void)
+{
+    return (wf_bounds){INT64_MAX, INT64_MIN, 0};
+}
+
+static inline void wf_bounds_merge(wf_bounds *b, wf_bounds other)
+{
+    *b = (wf_bounds){wf_imin(b->least, other.least), wf_imax(b->greatest, other.greatest),
+                     b->zeros + other.zeros};
+}
+
+static inline bool wf_bounds_vary(wf_bounds b)
+{
+    return b.least < b.greatest;
+}
+
+/* Takes in the zeros that are not among the `dropped` positions. */
+static inline wf_bounds wf_bounds_close(wf_bounds b, bool weighted, int64_t dropped)
+{
+    if (!weighted && b.zeros > dropped)
+        wf_bounds_merge(&b, (wf_bounds){0, 0, 0});
+    return b;
+}
+
 /* A state for each lane. */
 typedef struct wf_states {
     union {
         /* Of the terms, and for moments of their squares. Unless an addition has overflowed, a
          * `high` that is not finite is the sum that IEEE 754 gives. */
-        _Alignas(WF_WIDEST_VECTOR) wf_balls balls[2];
+        struct {
+            _Alignas(WF_WIDEST_VECTOR) wf_balls balls[2];
+            wf_lane_bounds bounds[2]; /* see backends/cpu/statistic.h */
+        };
 
         /* Of wf_word_type. An extreme is held as an element, and its index is as wide. */
         struct {
@@ -102,7 +156,21 @@ typedef struct wf_states {
     int64_t dropped[WF_MAX_LANES]; /* positions left out; set only if `filtered` */
     int64_t rows;
     bool filtered;
+    bool inexact; /* as some panels were */
+    bool all_vary[2];
 } wf_states;
+
+/* A statistic uses half the lanes, and keeps its third and fourth sums in the other half. */
+static inline wf_balls *wf_balls_of(const wf_states *s, int sum)
+{
+    WF_ASSERT(sum < 4);
+    return (wf_balls *)(s->balls[sum & 1].high + (sum >> 1) * WF_MOST_SHARED_LANES);
+}
+
+static inline int64_t wf_count_of_lane(const wf_states *s, int lane)
+{
+    return s->rows - (s->filtered ? s->dropped[lane] : 0);
+}
 
 /* Whether an integer state needs 64 bits, whatever the elements' width. */
 static inline bool wf_widens(const wf_recipe *r)

@@ -14,12 +14,13 @@ bool wf_can_stage(const wf_problem *p)
     const wf_recipe *r = &p->recipe;
     const unsigned vectors =
         WF_HAS_COMPONENTS | WF_HAS_X1 | WF_HAS_X2 | WF_HAS_X3 | WF_HAS_Y1 | WF_HAS_Y2 | WF_HAS_Y3;
-    if (r->state == WF_STATE_STATISTIC || r->term == WF_TERM_ONE ||
-        (r->state == WF_STATE_INTEGER && wf_is_float(r->type)))
+    if (!wf_has_only(p, WF_PLAIN_TERMS | WF_FILTERS | WF_HAS_Y | WF_HAS_WEIGHTS |
+                            WF_HAS_DIFFERENCE | WF_HAS_ABSOLUTE | WF_HAS_CONVERSION |
+                            WF_HAS_PIECES | WF_HAS_LONE | vectors))
         return false;
-    if (!wf_has_only(p, WF_PLAIN_TERMS | WF_FILTERS | WF_HAS_Y | WF_HAS_DIFFERENCE |
-                            WF_HAS_ABSOLUTE | vectors))
-        return false;
+    for (int k = 0; r->term != WF_TERM_ONE && r->type == WF_F32 && k < WF_STORED_MASK; k++)
+        if (wf_is_integer(r->stored[k]))
+            return false;
     /* Rounded products of doubles give the extreme's rounding, but not its place. */
     if (is_scored(r) && r->term == WF_TERM_PRODUCT && r->type == WF_F64)
         return p->kind == WF_KIND_REDUCTION && r->finish == WF_FINISH_VALUE && !wf_narrows(r);
@@ -58,10 +59,15 @@ void wf_staging_init(wf_staging *s, const wf_problem *p, const wf_cpu_kernels *k
     s->p = p;
     s->kernels = kernels;
     s->grain = WF_WIDEST_VECTOR / size;
-    s->capacity = WF_STAGE_BYTES / (int)wf_imax(size, sizeof(float));
+    s->capacity =
+        WF_STAGE_BYTES / (int)wf_imax(wf_imax(size, sizeof(float)), p->bytes[WF_OPERAND_MASK]);
+    if (r->state == WF_STATE_STATISTIC && p->bytes[WF_OPERAND_Y] && p->bytes[WF_OPERAND_WEIGHTS])
+        s->capacity /= 2; /* they share a panel */
+    s->converts = p->features & (WF_HAS_CONVERSION | WF_HAS_PIECES);
     s->filters = ragged || p->features & WF_FILTERS;
-    s->maps = s->filters || r->difference ||
-              (r->absolute && (r->state == WF_STATE_INTEGER || r->state == WF_STATE_PRODUCT));
+    s->maps = s->filters || r->difference || r->term == WF_TERM_ONE ||
+              (r->absolute && (r->state == WF_STATE_INTEGER || r->state == WF_STATE_PRODUCT ||
+                               r->state == WF_STATE_STATISTIC));
     s->fill = fill_of(r);
     *plain = *r;
     /* Squares are in the order of magnitudes. */
@@ -69,6 +75,10 @@ void wf_staging_init(wf_staging *s, const wf_problem *p, const wf_cpu_kernels *k
     plain->term = extreme ? WF_TERM_VALUE : r->term == WF_TERM_SQUARE ? WF_TERM_PRODUCT : r->term;
     if (r->state == WF_STATE_INTEGER && (r->difference || r->absolute))
         plain->type = size == 1 ? WF_U8 : size == 4 ? WF_U32 : WF_U64;
+    if (r->term == WF_TERM_ONE) { /* a sum of the bytes that say what is kept */
+        plain->type = WF_U8;
+        plain->term = WF_TERM_VALUE;
+    }
     if (is_scored(r)) {
         const bool length = r->term == WF_TERM_LENGTH;
         s->capacity =
@@ -91,14 +101,14 @@ typedef struct stager {
     int lanes; /* padded to the grain */
     wf_panel mask;
     int mask_size;
+    bool inexact;
 } stager;
 
-/* Elements of `size` bytes, from `skip` bytes into those of an operand. */
-static wf_panel fetch(const stager *g, int operand, int64_t skip, int size, char *room)
+/* Where elements of `size` bytes lie, from `skip` bytes into those of an operand. */
+static wf_move locate(const stager *g, int operand, int64_t skip, int size, char *room)
 {
     const wf_tile *t = g->tile;
-    const int lanes = t->lanes * t->runs, pitch = g->lanes * size;
-    wf_move c = {{room, size, (int64_t)t->lanes * size, pitch},
+    wf_move c = {{room, size, (int64_t)t->lanes * size, (int64_t)g->lanes * size},
                  {(char *)t->at[operand] + skip, t->lane[operand], t->run[operand],
                   t->row[operand] * t->fold},
                  size,
@@ -107,25 +117,77 @@ static wf_panel fetch(const stager *g, int operand, int64_t skip, int size, char
                  t->rows,
                  t->start};
     if (c.from.run == c.from.lane * c.lanes) {
-        c.lanes = lanes;
+        c.lanes *= c.runs;
         c.runs = 1;
     }
-    if (c.runs == 1 && c.from.lane == size && lanes == g->lanes && !t->start)
-        return (wf_panel){c.from.at, c.from.row};
-    if (lanes < g->lanes) /* the padding is kept, and is zero */
-        memset(room + lanes * size, operand == WF_OPERAND_MASK,
-               (size_t)(t->rows * pitch - lanes * size));
-    g->s->kernels->copy(&c);
-    return (wf_panel){room, pitch};
+    return c;
 }
 
-/* Component j of x or of y, as wf_component_at finds it. */
-static wf_panel fetch_component(const stager *g, int operand, int64_t j, char *room)
+static bool has_dense_rows(const wf_move *c)
+{
+    return c->runs == 1 && c->from.lane == c->size && !c->start;
+}
+
+/* The padding is kept, and is zero. */
+static void pad(const stager *g, int operand, int size, char *room)
+{
+    const wf_tile *t = g->tile;
+    const int lanes = t->lanes * t->runs;
+    if (lanes < g->lanes)
+        memset(room + lanes * size, operand == WF_OPERAND_MASK,
+               (size_t)(t->rows * g->lanes - lanes) * (size_t)size);
+}
+
+static wf_panel fetch(const stager *g, int operand, int64_t skip, int size, char *room)
+{
+    const wf_move c = locate(g, operand, skip, size, room);
+    if (has_dense_rows(&c) && c.lanes == g->lanes)
+        return (wf_panel){c.from.at, c.from.row};
+    pad(g, operand, size, room);
+    g->s->kernels->copy(&c);
+    return (wf_panel){room, c.to.row};
+}
+
+/* Elements of `type`, as those of another. */
+static wf_panel fetch_as(stager *g, int operand, int64_t skip, wf_type type, wf_type as, char *room)
+{
+    const int size = wf_size_of(type), rows = g->tile->rows;
+    const wf_move move = locate(g, operand, skip, size, g->room->spare);
+    const wf_panel to = {room, (int64_t)g->lanes * wf_size_of(as)};
+    wf_conversion c = {type,      as,   move.lanes, rows, {move.from.at, move.from.row},
+                       {NULL, 0}, room, to.pitch};
+    const bool one_row = rows == 1 || (move.lanes == g->lanes && move.from.row == move.to.row);
+    if (has_dense_rows(&move) && (one_row || move.lanes >= WF_CONVERSION_CHUNK)) {
+        pad(g, operand, wf_size_of(as), room);
+        if (one_row) {
+            c.lanes *= rows;
+            c.rows = 1;
+            c.ahead.at = (const char *)((uintptr_t)c.from.at + WF_STAGE_BYTES);
+        }
+    } else {
+        pad(g, operand, size, g->room->spare);
+        g->s->kernels->copy(&move);
+        c.from.at = g->room->spare;
+        c.lanes = g->lanes * rows;
+        c.rows = 1;
+    }
+    g->inexact |= !g->s->kernels->convert(&c);
+    return to;
+}
+
+/* Component j of x, of y or of the weights, as wf_component gives it. */
+static wf_panel fetch_component(stager *g, int operand, int64_t j, char *room)
 {
     const wf_problem *p = g->s->p;
-    const int size = wf_size_of(p->recipe.type);
-    return p->bytes[operand + 1] ? fetch(g, operand + (int)j, 0, size, room)
-                                 : fetch(g, operand, j * size, size, room);
+    const wf_type type = wf_stored_type(&p->recipe, operand), as = p->recipe.type;
+    const int size = wf_size_of(type), pitch = g->lanes * wf_size_of(as);
+    if (j && p->recipe.lone[operand != WF_OPERAND_X])
+        return (wf_panel){memset(room, 0, (size_t)pitch * (size_t)g->tile->rows), pitch};
+    const bool apart = j && p->bytes[operand + 1];
+    const int64_t skip = apart ? 0 : j * size;
+    operand += apart ? (int)j : 0;
+    return type == as ? fetch(g, operand, skip, size, room)
+                      : fetch_as(g, operand, skip, type, as, room);
 }
 
 WF_SPECIALIZED void keep_if(wf_type type, const stager *g, wf_panel from)
@@ -139,6 +201,14 @@ WF_SPECIALIZED void keep_if(wf_type type, const stager *g, wf_panel from)
             keep[k] &= wf_is_float(type) ? !isnan(wf_load_float(row + k * wf_size_of(type), type))
                                          : wf_load_integer(row + k * wf_size_of(type), type) != 0;
     }
+}
+
+/* Whether the map kernel cannot see every value that might be NaN. */
+static bool skips_apart(const wf_problem *p)
+{
+    const wf_recipe *r = &p->recipe;
+    return r->skip_nan &&
+           (r->components > 1 || p->bytes[WF_OPERAND_WEIGHTS] || r->term == WF_TERM_ONE);
 }
 
 /* Folds into one mask of bytes the filters that the map kernel cannot apply itself. */
@@ -161,14 +231,20 @@ static void find_kept(stager *g)
         keep_if(WF_U8, g, g->mask);
     else if (g->mask_size)
         keep_if(WF_U32, g, g->mask);
-    for (int64_t j = 0; r->skip_nan && r->components > 1 && j < r->components; j++)
-        WF_EACH_OPERAND (operand, p->features & (WF_HAS_X | WF_HAS_Y)) {
+    if (!skips_apart(p))
+        return;
+    WF_EACH_OPERAND (operand, p->features & (WF_HAS_X | WF_HAS_Y | WF_HAS_WEIGHTS)) {
+        const int64_t components = !wf_is_float(wf_stored_type(r, operand)) ? 0
+                                   : operand == WF_OPERAND_WEIGHTS          ? 1
+                                                                            : r->components;
+        for (int64_t j = 0; j < components; j++) {
             const wf_panel component = fetch_component(g, operand, j, g->room->x);
             if (r->type == WF_F32)
                 keep_if(WF_F32, g, component);
             else
                 keep_if(WF_F64, g, component);
         }
+    }
 }
 
 /* What find_kept makes serves a tile's later sets too. */
@@ -176,11 +252,15 @@ static void fetch_filters(stager *g, bool first_set)
 {
     const wf_problem *p = g->s->p;
     const int size = (int)p->bytes[WF_OPERAND_MASK];
-    const bool folded = g->tile->length || size > wf_size_of(p->recipe.type) ||
-                        (p->recipe.skip_nan && p->recipe.components > 1);
+    const bool narrows = g->s->converts && size > 1;
+    const bool folded = g->tile->length || (!narrows && size > wf_size_of(p->recipe.type)) ||
+                        skips_apart(p) || p->recipe.term == WF_TERM_ONE;
+    char *room = !g->s->converts ? g->room->spare : folded ? g->room->y : (char *)g->room->keep;
     if (size && (first_set || !folded)) {
-        g->mask = fetch(g, WF_OPERAND_MASK, 0, size, g->room->spare);
-        g->mask_size = size;
+        g->mask =
+            narrows ? fetch_as(g, WF_OPERAND_MASK, 0, p->recipe.stored[WF_STORED_MASK], WF_U8, room)
+                    : fetch(g, WF_OPERAND_MASK, 0, size, room);
+        g->mask_size = narrows ? 1 : size;
     }
     if (folded) {
         if (first_set)
@@ -190,16 +270,19 @@ static void fetch_filters(stager *g, bool first_set)
     }
 }
 
-/* Component j of x, or of x - y, goes to factor[0], which may lie in `room`. A product's other
- * factor goes to factor[1]. If `*absolute` is left set, the kernel is to take absolute values. */
-static int64_t stage_factors(const stager *g, int64_t j, bool counts, char *room,
-                             wf_panel factor[2], bool *absolute)
+/* Component j of x, or of x - y, goes to factor[0], which may lie in `room`. Any other
+ * operand goes to factor[1]. If `*absolute` is left set, the kernel is to take absolute values. */
+static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_panel factor[2],
+                             bool *absolute)
 {
     const wf_problem *p = g->s->p;
     const wf_recipe *r = &p->recipe;
     const wf_tile *t = g->tile;
     const bool product = r->term == WF_TERM_PRODUCT;
     const int64_t part = r->complex_result && r->components > 1 ? t->part : 0;
+    const bool statistic = r->state == WF_STATE_STATISTIC;
+    const bool keeps_y = product || (statistic && p->bytes[WF_OPERAND_Y] && !r->difference);
+    j = product && r->lone[1] ? part : j;
     const bool negate = product && j == 1 && part == r->conjugate;
     factor[0] = fetch_component(g, WF_OPERAND_X, r->term == WF_TERM_VALUE ? part : j, room);
     factor[1] = (wf_panel){NULL, 0};
@@ -207,30 +290,55 @@ static int64_t stage_factors(const stager *g, int64_t j, bool counts, char *room
         factor[1] = fetch_component(g, WF_OPERAND_Y, product ? j ^ part : j, g->room->y);
     if (!g->s->maps && !negate && !t->centre)
         return 0;
-    const bool filters_y = product && g->s->filters;
-    const wf_mapping m = {
-        r->type,
-        g->lanes,
-        t->rows,
-        factor[0],
-        factor[1],
-        g->mask,
-        g->mask_size,
-        r->skip_nan && r->components == 1,
-        r->difference,
-        *absolute && !product,
-        negate,
-        t->centre,
-        {is_scored(r) ? fill_of(r) : g->s->fill, wf_is_float(r->type) ? bits_of(r->type, 1) : 1},
-        {room, filters_y ? g->room->y : NULL},
-        counts ? t->dropped : NULL};
+    const bool filters_y = keeps_y && g->s->filters;
+    const wf_mapping m = {r->type,
+                          g->lanes,
+                          t->rows,
+                          factor[0],
+                          factor[1],
+                          g->mask,
+                          g->mask_size,
+                          r->skip_nan && r->components == 1,
+                          r->difference,
+                          *absolute && !product,
+                          negate,
+                          t->centre,
+                          {is_scored(r) ? fill_of(r) : g->s->fill,
+                           wf_is_float(r->type) ? bits_of(r->type, !statistic) : 1},
+                          {room, filters_y ? g->room->y : NULL},
+                          counts ? t->dropped : NULL};
     const int64_t pitch = (int64_t)g->lanes * wf_size_of(r->type);
     *absolute &= product;
     factor[0] = (wf_panel){room, pitch};
-    if (filters_y || !product)
-        factor[1] = (wf_panel){product ? g->room->y : NULL, pitch};
+    if (filters_y || !keeps_y)
+        factor[1] = (wf_panel){keeps_y ? g->room->y : NULL, pitch};
     const int64_t dropped = g->s->kernels->map(&m);
     return counts ? dropped : 0;
+}
+
+/* Those that have an operand of their own. */
+static wf_panel stage_weights(stager *g)
+{
+    const wf_problem *p = g->s->p;
+    char *room = g->room->y + (p->bytes[WF_OPERAND_Y] ? WF_STAGE_BYTES / 2 : 0);
+    const wf_panel weights = fetch_component(g, WF_OPERAND_WEIGHTS, 0, room);
+    if (!g->s->filters)
+        return weights;
+    g->s->kernels->map(&(wf_mapping){.type = p->recipe.type,
+                                     .lanes = g->lanes,
+                                     .rows = g->tile->rows,
+                                     .x = weights,
+                                     .mask = g->mask,
+                                     .mask_size = g->mask_size,
+                                     .to = {room}});
+    return (wf_panel){room, (int64_t)g->lanes * wf_size_of(p->recipe.type)};
+}
+
+void wf_name_operands(const wf_recipe *r, wf_panel y, wf_panel weights, wf_panels *panels)
+{
+    const wf_panel none = {NULL, 0};
+    panels->y = r->reads_y && !r->difference ? y : r->term == WF_TERM_SQUARE ? panels->x : none;
+    panels->w = !r->weighted ? none : wf_weights_operand(r) == WF_OPERAND_Y ? y : weights;
 }
 
 int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_stage *room,
@@ -238,17 +346,27 @@ int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_st
 {
     const wf_recipe *r = &s->p->recipe;
     const int lanes = (tile->lanes * tile->runs + s->grain - 1) & -s->grain;
-    stager g = {s, tile, room, lanes, {NULL, 0}, 0};
+    stager g = {s, tile, room, lanes, {NULL, 0}, 0, false};
     wf_panel from[WF_MAX_COMPONENTS + 1];
-    if (s->filters)
+    if (s->filters || r->term == WF_TERM_ONE)
         fetch_filters(&g, j == 0);
     panels->type = s->recipe.type;
     panels->lanes = tile->lanes * tile->runs;
     panels->rows = tile->rows;
     panels->absolute = s->recipe.absolute;
+    panels->y = panels->w = (wf_panel){NULL, 0};
+    panels->inexact = false;
+    if (r->term == WF_TERM_ONE) {
+        panels->x = g.mask;
+        return 0;
+    }
     const int64_t dropped = stage_factors(&g, j, j == 0, room->x, from, &panels->absolute);
     panels->x = from[0];
     panels->y = r->term == WF_TERM_SQUARE && r->state != WF_STATE_EXTREME ? from[0] : from[1];
+    if (r->state == WF_STATE_STATISTIC)
+        wf_name_operands(r, from[1], s->p->bytes[WF_OPERAND_WEIGHTS] ? stage_weights(&g) : from[1],
+                         panels);
+    panels->inexact = g.inexact;
     if (!is_scored(r))
         return dropped;
     const int bytes = lanes * tile->rows * wf_size_of(r->type);

@@ -33,6 +33,7 @@ typedef struct wf_staging {
     int capacity;     /* elements in a tile, with its rows padded to the grain */
     int grain;
     bool maps, filters;
+    bool converts; /* `spare` then holds elements as they are stored */
     uint64_t fill; /* the element that a position which is left out becomes */
 } wf_staging;
 
@@ -51,13 +52,19 @@ void wf_staging_init(wf_staging *s, const wf_problem *p, const wf_cpu_kernels *k
 /* How many sets of terms a tile has: one for each product that a position adds to a sum. */
 static inline int64_t wf_stage_sets(const wf_staging *s)
 {
-    return wf_is_summed(&s->p->recipe) ? wf_element_products(&s->p->recipe) : 1;
+    const wf_recipe *r = &s->p->recipe;
+    const bool lone = r->term == WF_TERM_PRODUCT && s->p->features & WF_HAS_LONE;
+    return wf_is_summed(r) && !lone ? wf_element_products(r) : 1;
 }
 
 /* Sets the panels to set j of a tile, where they lie or in `room`. With the first set, it counts
- * the positions that are left out: in tile->dropped if there is one, or else in what it returns. */
+ * the positions that are left out: in tile->dropped if there is one, or else in what it returns. A
+ * statistic's panels are its operands: x, any second value or factor, and any weights. */
 int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_stage *room,
                       wf_panels *panels);
+
+/* Sets a statistic's y and w, from x and from the problem's operands of those names. */
+void wf_name_operands(const wf_recipe *r, wf_panel y, wf_panel weights, wf_panels *panels);
 
 /* Whether an element of a panel or of a lane may stand for a position that was left out. */
 static inline bool wf_is_fill(const wf_staging *s, const void *element, int size)

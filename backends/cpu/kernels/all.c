@@ -3,7 +3,9 @@
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "backends/cpu/kernels/bins.c"
+#include "backends/cpu/kernels/bounds.c"
 #include "backends/cpu/kernels/buckets.c"
+#include "backends/cpu/kernels/convert.c"
 #include "backends/cpu/kernels/copy.c"
 #include "backends/cpu/kernels/deposit.c"
 #include "backends/cpu/kernels/distil.c"
@@ -18,10 +20,12 @@
 #include "backends/cpu/kernels/leading.c"
 #include "backends/cpu/kernels/map.c"
 #include "backends/cpu/kernels/product.c"
+#include "backends/cpu/kernels/quotients.c"
 #include "backends/cpu/kernels/records.c"
 #include "backends/cpu/kernels/round.c"
 #include "backends/cpu/kernels/scan.c"
 #include "backends/cpu/kernels/scatter.c"
+#include "backends/cpu/kernels/statistics.c"
 #include "backends/cpu/kernels/sum.c"
 #include "backends/cpu/kernels/table.c"
 #include "backends/cpu/kernels/words.c"

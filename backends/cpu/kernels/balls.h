@@ -4,6 +4,10 @@
 
 #include "backends/cpu/kernels/entries.h"
 
+/* Far more than underflow can take from a few roundings, and yet clear of subnormals, which are
+ * slow. */
+#define WF_UNDERFLOW_BOUND 0x1p-1000
+
 typedef struct vball {
     vf64 high, low, error;
 } vball;
@@ -19,6 +23,27 @@ WF_SPECIALIZED void store_balls(wf_balls *balls, int lane, vball b)
     v_store(balls->high + lane, b.high);
     v_store(balls->low + lane, b.low);
     v_store(balls->error + lane, b.error);
+}
+
+/* wf_count_of_lane. */
+WF_SPECIALIZED vf64 load_counts(const wf_states *s, int lane)
+{
+    const vf64 rows = v_splat((double)s->rows);
+    const vf64 unit = v_splat(1 / WF_EPSILON); /* whose last place is 1 */
+    return s->filtered ? rows - ((vf64)(v_load(s->dropped + lane) | (vi64)unit) - unit) : rows;
+}
+
+/* wf_bounds_close. */
+WF_SPECIALIZED void load_bounds(const wf_states *s, int which, bool weighted, int lane, vi64 *least,
+                                vi64 *greatest)
+{
+    const wf_lane_bounds *b = &s->bounds[which];
+    const vi64 none = {0}, dropped = s->filtered ? v_load(s->dropped + lane) : none;
+    const vi64 zero = weighted ? none : v_greater(8, v_load(b->zeros + lane), dropped);
+    *least = v_load(b->least + lane);
+    *greatest = v_load(b->greatest + lane);
+    *least &= ~(zero & v_greater(8, *least, none));
+    *greatest &= ~(zero & v_greater(8, none, *greatest));
 }
 
 WF_SPECIALIZED void add_low(vball *b, vf64 x)
@@ -77,6 +102,21 @@ WF_SPECIALIZED vball normalized(vball b)
 {
     b.high = v_two_sum(b.high, b.low, &b.low);
     return b;
+}
+
+/* wf_ball_root. Multiplying by a reciprocal adds 2^-105 to the error of Newton's step. */
+WF_SPECIALIZED vball root_of(vball b)
+{
+    const double newton_error = 0x1p-100;
+    b = normalized(b);
+    const vi64 safe = (vi64)(b.high >= WF_LEAST_SAFE_PRODUCT / WF_EPSILON);
+    const vf64 root = v_sqrt(either(safe, b.high, v_splat(1))), inverse = 1 / root;
+    const vf64 rest = v_fma(-root, root, b.high) + b.low;
+    const vf64 error =
+        b.error * inverse + only_if((vi64)((rest != 0) | (b.error != 0)), root * newton_error);
+    const vf64 unsafe = only_if((vi64)((b.high != 0) | (b.error != 0)), v_splat(wf_infinity()));
+    return (vball){only_if(safe, root), only_if(safe, rest * (0.5 * inverse)),
+                   either(safe, error, unsafe)};
 }
 
 WF_SPECIALIZED vf64 rounded_to_float(vf64 x)

@@ -7,9 +7,7 @@
  * something is, it is at most half a fine step for each term.
  *
  * The loop watches the coarse bin's exponent, and so notices a term beyond the bound. */
-#include "backends/cpu/kernels/block.h"
-
-enum { COARSE_ABOVE_TOP = CHAIN_BITS + 2, FINE_BELOW_COARSE = WF_FRACTION_BITS - CHAIN_BITS - 1 };
+#include "backends/cpu/kernels/bins.h"
 
 WF_STATIC_ASSERT(LEAST_TOP + COARSE_ABOVE_TOP - FINE_BELOW_COARSE > 1 - WF_EXPONENT_BIAS,
                  "the fine bin must be normal, and its step above the least double");
@@ -27,10 +25,7 @@ WF_SPECIALIZED void empty_bins(double part[2], const vf64 *bins, int exponent)
     WF_UNROLLED
     for (int c = 0; c < CHAINS; c++)
         lanes += (vi64)bins[c] - (vi64)v_splat(1.5 * wf_power_of_two(exponent));
-    const int64_t steps = (int64_t)v_add_word_lanes((vu64)lanes);
-    const int64_t low = steps & UINT32_MAX;
-    part[0] = (double)(steps - low) * WF_EPSILON * wf_power_of_two(exponent);
-    part[1] = (double)low * WF_EPSILON * wf_power_of_two(exponent);
+    value_of_steps(part, lanes, exponent);
 }
 
 /* What is left of a product of doubles is rounded, so it is summed as an ordinary double. With g

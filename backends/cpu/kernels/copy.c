@@ -136,7 +136,7 @@ WF_SPECIALIZED void copy_singly(int size, wf_block to, wf_block from, const wf_m
         if (c->start) {
             for (; k < c->lanes; k++)
                 memcpy(to.at + k * to.lane, from.at + c->start[k] * from.row, (size_t)size);
-        } else if (!from.lane && to.lane == size && size <= 8) {
+        } else if (!from.lane && to.lane == size && size <= 8 && size != 2) {
             const wf_type bits = size == 1 ? WF_U8 : size == 4 ? WF_U32 : WF_U64;
             uint64_t one;
             memcpy(&one, from.at, (size_t)wf_size_of(bits));
@@ -167,7 +167,7 @@ WF_SPECIALIZED void copy_strided(int size, const wf_move *copy)
             transpose(size, true, true, to, from, &c);
         else if (squares && to.lane == size && from.row == size)
             transpose(size, true, false, to, from, &c);
-        else if (squares && from.lane == size && to.row == size && !c.start)
+        else if (squares && from.lane == size && to.row == size && !c.start && size != 2)
             transpose(size, false, false, from, to, &c);
         else if (close)
             pick(size, (int)apart, to, from, &c);
@@ -184,7 +184,7 @@ static bool has_dense_runs(const wf_move *c)
 void WF_KERNEL(copy)(const wf_move *c)
 {
     wf_move whole; /* in which each run is one element */
-    WF_ASSERT(c->size == 1 || c->size == 4 || c->size == 8);
+    WF_ASSERT(c->size == 1 || c->size == 2 || c->size == 4 || c->size == 8);
     const int run = c->lanes * c->size;
     if (has_dense_runs(c) && (run == 8 || run == PIECE_OF_VECTOR) && c->runs > 1) {
         whole = (wf_move){{c->to.at, c->to.run, 0, c->to.row},
@@ -204,6 +204,8 @@ void WF_KERNEL(copy)(const wf_move *c)
         copy_strided(8, c);
     } else if (c->size == 4) {
         copy_strided(4, c);
+    } else if (c->size == 2) {
+        copy_strided(2, c);
     } else {
         copy_strided(1, c);
     }

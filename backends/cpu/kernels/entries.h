@@ -20,6 +20,16 @@ void WF_KERNEL(write_records)(wf_record *records, const wf_bounded_sum *sums, in
                               int ranks);
 void WF_KERNEL(read_records)(wf_record_sums *sums, const wf_record *records, int count, int ranks);
 wf_scaled WF_KERNEL(multiply)(wf_type type, const void *x, int n);
+int WF_KERNEL(add_together)(const wf_recipe *r, wf_sum *sums, wf_bounds *bounds,
+                            const wf_panels *terms);
+bool WF_KERNEL(weigh)(wf_weighed *to, const wf_panels *terms);
+void WF_KERNEL(bound_row)(wf_bounds *bounds, const wf_panels *terms, bool whole);
+bool WF_KERNEL(bound_lanes)(wf_lane_bounds *bounds, const wf_panels *terms, bool whole);
+unsigned WF_KERNEL(round_statistics)(const wf_recipe *recipe, const wf_states *s, int lanes,
+                                     bool in_range, wf_results *to);
+void WF_KERNEL(round_bounds)(const wf_recipe *recipe, const wf_states *s, int lanes,
+                             wf_results *to);
+bool WF_KERNEL(convert)(const wf_conversion *c);
 void WF_KERNEL(copy)(const wf_move *c);
 int64_t WF_KERNEL(map)(const wf_mapping *mapping);
 void WF_KERNEL(score)(const wf_recipe *recipe, const wf_panel *from, int lanes, int rows, void *to);

@@ -147,10 +147,51 @@ WF_SPECIALIZED void add_by(wf_type type, wf_method method, wf_balls *balls, cons
         add_panels(type, VALUES, method, balls, t);
 }
 
+/* w * x * y is (p + e) * y, where p is w * x rounded. Roughly, each of the three steps that lead to
+ * `low` costs at most 2^-53 of its result. What underflow takes from e, y magnifies. */
+WF_SPECIALIZED void add_weighed(wf_type type, bool roughly, wf_balls *balls, const wf_panels *t)
+{
+    for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES) {
+        vball b = t->fresh ? (vball){{0}, {0}, {0}} : load_balls(balls, lane);
+        vf64 results = {0}, magnified = {0};
+        vi64 seen = {0};
+        for (int i = 0; i < t->rows; i++) {
+            const vf64 x = load_row(type, t, 0, i, lane), y = load_row(type, t, 1, i, lane);
+            const vf64 w = v_widen(type, t->w.at + i * t->w.pitch + lane * wf_size_of(type));
+            const vf64 p = w * x, e = type == WF_F64 ? v_fma(w, x, -p) : (vf64){0};
+            if (roughly) {
+                vf64 residual, left = v_fma(p, y, -(p * y));
+                left = type == WF_F64 ? v_fma(e, y, left) : left;
+                b.high = v_two_sum(b.high, p * y, &residual);
+                residual += left;
+                b.low += residual;
+                results += v_abs(left) + v_abs(residual) + v_abs(b.low);
+                magnified += v_abs(y);
+                seen |= (vi64)x;
+            } else {
+                add_term(WF_F64, PRODUCTS, false, &b, p, y);
+                if (type == WF_F32)
+                    continue;
+                add_term(WF_F64, PRODUCTS, false, &b, e, y);
+                const vi64 lost = (vi64)(lost_to_underflow(w, x) != 0);
+                magnified += only_if(lost, v_abs(y));
+                seen |= lost;
+            }
+        }
+        b.error += WF_EPSILON * results;
+        if (type == WF_F64)
+            b.error +=
+                only_if((vi64)((seen & INT64_MAX) != 0), (magnified + 1) * WF_UNDERFLOW_BOUND);
+        store_balls(balls, lane, b);
+    }
+}
+
 WF_SPECIALIZED void add_typed_panels(wf_type type, wf_method method, wf_balls *balls,
                                      const wf_panels *t)
 {
-    if (method == WF_ADD_ROUGHLY && t->y.at)
+    if (t->w.at)
+        add_weighed(type, method == WF_ADD_ROUGHLY, balls, t);
+    else if (method == WF_ADD_ROUGHLY && t->y.at)
         add_by(type, WF_ADD_ROUGHLY, balls, t);
     else if (method == WF_ADD_LIFTED && type == WF_F64)
         add_by(type, WF_ADD_LIFTED, balls, t);

@@ -25,21 +25,6 @@ WF_SPECIALIZED vball divided(vball b, vf64 n, vf64 inverse)
     return q;
 }
 
-/* wf_ball_root. Multiplying by a reciprocal adds 2^-105 to the error of Newton's step. */
-WF_SPECIALIZED vball root_of(vball b)
-{
-    const double newton_error = 0x1p-100;
-    b = normalized(b);
-    const vi64 safe = (vi64)(b.high >= WF_LEAST_SAFE_PRODUCT / WF_EPSILON);
-    const vf64 root = v_sqrt(either(safe, b.high, v_splat(1))), inverse = 1 / root;
-    const vf64 rest = v_fma(-root, root, b.high) + b.low;
-    const vf64 error =
-        b.error * inverse + only_if((vi64)((rest != 0) | (b.error != 0)), root * newton_error);
-    const vf64 unsafe = only_if((vi64)((b.high != 0) | (b.error != 0)), v_splat(wf_infinity()));
-    return (vball){only_if(safe, root), only_if(safe, rest * (0.5 * inverse)),
-                   either(safe, error, unsafe)};
-}
-
 /* n * squares - sum^2. The leading products are exact as pairs, unless sum^2 is below the least
  * safe one. Each of the four steps that gather the rest costs 2^-53 of its result. */
 WF_SPECIALIZED vball spread_of(vball sum, vball squares, vf64 n)
@@ -94,8 +79,7 @@ WF_SPECIALIZED unsigned round_all(wf_finish finish, wf_type type, const wf_state
         vf64 special = moments ? v_splat(wf_nan()) : b.high;
         all_finite &= finite;
         if (divides && filtered) {
-            const vf64 unit = v_splat(1 / WF_EPSILON); /* whose last place is 1 */
-            n = rows - ((vf64)(v_load(s->dropped + lane) | (vi64)unit) - unit);
+            n = load_counts(s, lane);
             divisor = moments ? n * (n - less) : n;
             inverse = 1 / divisor;
         }

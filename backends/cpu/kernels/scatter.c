@@ -203,6 +203,72 @@ static void scatter_sums(const wf_picks *s)
         ((wf_cell *)(cells + s->cell[k]))->tally++;
 }
 
+/* x, or w * x if there is a w. */
+static void add_weighted(const wf_picks *s, int which, const double *x, const double *w)
+{
+    if (w)
+        add_products(s, which, x, w);
+    else
+        add_to_balls(s, which, x);
+}
+
+/* x * y, or w * x * y if there is a w, where w * x splits exactly. */
+static void add_weighted_products(const wf_picks *s, const double *x, const double *y,
+                                  const double *w)
+{
+    _Alignas(WF_WIDEST_VECTOR) double part[WF_STRIP];
+    part[0] = 0; /* compilers cannot tell that there are picks */
+    if (!w)
+        add_products(s, WF_PRODUCT_SUM, x, y);
+    for (int trailing = 0; w && trailing <= (s->p->recipe.type == WF_F64); trailing++) {
+#pragma omp simd
+        for (int k = 0; k < s->count; k++)
+            part[k] = trailing ? fma(w[k], x[k], -(w[k] * x[k])) : w[k] * x[k];
+        add_products(s, WF_PRODUCT_SUM, part, y);
+    }
+}
+
+static bool is_plain_statistic(const wf_problem *p)
+{
+    return wf_has_only(p, WF_PLAIN_TERMS | WF_FILTERS | WF_HAS_KEYS | WF_HAS_Y | WF_HAS_WEIGHTS |
+                              WF_HAS_CONVERSION) &&
+           (p->recipe.finish != WF_FINISH_MEAN || p->recipe.term == WF_TERM_VALUE);
+}
+
+/* Adds nothing, and returns false, unless each value is finite, and splits exactly with its weight.
+ * Not inlined, for the sake of the stack. */
+__attribute__((noinline)) static bool scatter_statistic(const wf_picks *s)
+{
+    const wf_recipe *r = &s->p->recipe;
+    const int operand[] = {WF_OPERAND_X, r->reads_y ? WF_OPERAND_Y : -1,
+                           r->weighted ? wf_weights_operand(r) : -1};
+    _Alignas(WF_WIDEST_VECTOR) double room[3][WF_STRIP];
+    const double *value[3] = {NULL, NULL, NULL};
+    for (int k = 0; k < 3; k++)
+        if (operand[k] >= 0)
+            value[k] = picked_only(s, as_doubles(s, operand[k], room[k]), room[k]);
+    const double *x = value[0], *y = value[1] ? value[1] : x, *w = value[2];
+    const double *wx = w ? w : x, *wy = w ? w : y;
+    int64_t any_odd = 0;
+#pragma omp simd reduction(| : any_odd)
+    for (int k = 0; k < s->count; k++)
+        any_odd |= !(splits_exactly(wx[k], x[k]) & splits_exactly(wy[k], y[k]));
+    if (any_odd)
+        return false;
+    add_weighted(s, 0, x, w);
+    if (r->second_sum)
+        add_weighted(s, r->second_sum, y, w);
+    if (w)
+        add_to_balls(s, r->weight_sum, w);
+    if (r->finish != WF_FINISH_MEAN)
+        add_weighted_products(s, x, wf_is_covariance(r) ? y : x, w);
+    if (r->term == WF_TERM_SQUARE)
+        add_weighted_products(s, y, y, w);
+    for (int k = 0; k < s->count; k++)
+        ((wf_cell *)wf_picked_cell(s, k))->tally++;
+    return true;
+}
+
 /* The first word of each position, if the recipe's terms are plain; otherwise NULL. */
 static const uint64_t *load_strip_words(const wf_picks *s, uint64_t *word)
 {
@@ -222,16 +288,18 @@ static const uint64_t *load_strip_words(const wf_picks *s, uint64_t *word)
             word[i] = wf_key_of_float(t.a[i], r.minimum);
         return word;
     }
-    if (wf_is_float(r.type) || s->p->bytes[WF_OPERAND_Y] || r.absolute || r.term == WF_TERM_SQUARE)
+    const bool tests = r.term == WF_TERM_ZERO || r.term == WF_TERM_NONZERO;
+    if (!tests && (wf_is_float(r.type) || s->p->bytes[WF_OPERAND_Y] || r.absolute ||
+                   r.term == WF_TERM_SQUARE))
         return NULL;
-    const bool tests = r.term != WF_TERM_VALUE;
+    const uint64_t used = wf_is_float(r.type) ? INT64_MAX : UINT64_MAX;
     const uint64_t flip = r.state == WF_STATE_EXTREME ? wf_flip_integer(0, &r)
                           : tests                     ? r.term != WF_TERM_NONZERO
                                                       : wf_combine_identity(r.combine);
     const uint64_t *x = widened(s, WF_OPERAND_X, r.stored[WF_STORED_X], word);
 #pragma omp simd
     for (int i = 0; i < n; i++)
-        word[i] = (tests ? x[i] != 0 : x[i]) ^ flip;
+        word[i] = (tests ? (x[i] & used) != 0 : x[i]) ^ flip;
     return word;
 }
 
@@ -277,6 +345,8 @@ void WF_KERNEL(scatter)(const wf_picks *s)
         scatter_sums(s);
         return;
     }
+    if (r->state == WF_STATE_STATISTIC && is_plain_statistic(s->p) && scatter_statistic(s))
+        return;
     const uint64_t *word = wf_is_summed(r) ? NULL : load_strip_words(s, room);
     if (!word)
         scatter_elements(s);

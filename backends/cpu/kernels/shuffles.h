@@ -75,6 +75,8 @@ WF_SPECIALIZED vi64 v_interleave(int width, vi64 a, vi64 b, bool high)
 #ifdef WF_UNPACK
     if (width == 1)
         return high ? WF_UNPACK(hi, 8, a, b) : WF_UNPACK(lo, 8, a, b);
+    if (width == 2)
+        return high ? WF_UNPACK(hi, 16, a, b) : WF_UNPACK(lo, 16, a, b);
     if (width == 4)
         return high ? WF_UNPACK(hi, 32, a, b) : WF_UNPACK(lo, 32, a, b);
     return high ? WF_UNPACK(hi, 64, a, b) : WF_UNPACK(lo, 64, a, b);

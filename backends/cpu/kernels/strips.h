@@ -38,6 +38,22 @@ WF_SPECIALIZED void widen_typed(wf_type type, strip_view v, void *to)
     }
 }
 
+static const void *widened_halves(strip_view v, wf_type type, void *room)
+{
+    uint16_t dense[WF_STRIP];
+    const bool apart = v.stride != sizeof *dense;
+    for (int64_t i = 0; apart && i < v.length; i++)
+        dense[i] = *(const uint16_t *)(v.at + i * v.stride);
+    WF_KERNEL(convert)
+    (&(wf_conversion){.type = type,
+                      .as = WF_F64,
+                      .lanes = v.length,
+                      .rows = 1,
+                      .from = {apart ? (const char *)dense : v.at, 0},
+                      .to = room});
+    return room;
+}
+
 /* An operand's elements as doubles or as 64-bit integers, where they lie or in `room`. */
 __attribute__((noinline)) static const void *widened(const wf_picks *s, int operand, wf_type type,
                                                      void *room)
@@ -45,6 +61,8 @@ __attribute__((noinline)) static const void *widened(const wf_picks *s, int oper
     const strip_view v = view_in(s, operand);
     if (wf_size_of(type) == 8 && v.stride == 8)
         return v.at;
+    if (wf_is_half(type))
+        return widened_halves(v, type, room);
 #define WIDEN(each, ...)                                                                           \
     case each:                                                                                     \
         widen_typed(each, v, room);                                                                \
@@ -52,16 +70,15 @@ __attribute__((noinline)) static const void *widened(const wf_picks *s, int oper
     switch (type) {
         WF_FLOAT_TYPES(WIDEN)
         WF_INTEGER_TYPES(WIDEN)
-        WF_HALF_TYPES(WIDEN)
         WF_SHORT_TYPES(WIDEN)
-    case WF_TYPE_DEFAULT WF_COMPLEX_TYPES(WF_OR_CASE):
+    case WF_TYPE_DEFAULT WF_COMPLEX_TYPES(WF_OR_CASE) WF_HALF_TYPES(WF_OR_CASE):
         WF_UNREACHABLE();
     }
 #undef WIDEN
     return room;
 }
 
-/* Likewise as doubles, for x or y. Integers have at most 32 bits. */
+/* Likewise as doubles, for x, y or the weights. Integers have at most 32 bits. */
 static const double *as_doubles(const wf_picks *s, int operand, double *room)
 {
     const wf_type type = wf_stored_type(&s->p->recipe, operand);
@@ -79,7 +96,7 @@ static void filter_strip(const wf_picks *s, int64_t *keep)
     const wf_problem *p = s->p;
     const int n = s->strip.length;
     _Alignas(WF_WIDEST_VECTOR) double room[WF_STRIP];
-    if (p->recipe.skip_nan && p->features & (WF_HAS_COMPONENTS | WF_HAS_WEIGHTS)) {
+    if (p->recipe.skip_nan && p->features & WF_HAS_COMPONENTS) {
         for (int i = 0; i < n; i++) {
             wf_row row;
             wf_row_in_strip(&row, p, s->walk, &s->strip, i);
@@ -90,10 +107,16 @@ static void filter_strip(const wf_picks *s, int64_t *keep)
     const wf_type type = p->recipe.stored[WF_STORED_MASK];
     const int64_t *mask = type ? widened(s, WF_OPERAND_MASK, type, keep) : NULL;
     const int64_t used = wf_is_float(type) ? INT64_MAX : -1;
+    /* Two loops, since vectors that are loaded from NULL under an empty mask are very slow. */
+    const int masked = mask ? n : 0;
 #pragma omp simd
-    for (int i = 0; i < n; i++)
-        keep[i] = !mask || mask[i] & used;
-    WF_EACH_OPERAND (operand, p->recipe.skip_nan ? p->features & (WF_HAS_X | WF_HAS_Y) : 0) {
+    for (int i = 0; i < masked; i++)
+        keep[i] = (mask[i] & used) != 0;
+#pragma omp simd
+    for (int i = masked; i < n; i++)
+        keep[i] = 1;
+    WF_EACH_OPERAND (
+        operand, p->recipe.skip_nan ? p->features & (WF_HAS_X | WF_HAS_Y | WF_HAS_WEIGHTS) : 0) {
         const double *x = as_doubles(s, operand, room);
 #pragma omp simd
         for (int i = 0; i < n; i++)

@@ -336,6 +336,26 @@ WF_SPECIALIZED vi64 v_max(int width, vi64 a, vi64 b)
 #endif
 }
 
+/* The lesser or the greater of floats. Of NaNs, or of two zeros, it may give either. */
+WF_SPECIALIZED vi64 v_extreme_floats(wf_type type, bool least, vi64 a, vi64 b)
+{
+#if defined WF_AVX512
+#define WF_EXTREME(name, as) (vi64) _mm512_##name((as)a, (as)b)
+#elif defined WF_AVX2
+#define WF_EXTREME(name, as) (vi64) _mm256_##name((as)a, (as)b)
+#elif defined __x86_64__
+#define WF_EXTREME(name, as) (vi64) _mm_##name((as)a, (as)b)
+#endif
+#ifdef WF_EXTREME
+    if (type == WF_F32)
+        return least ? WF_EXTREME(min_ps, vf32) : WF_EXTREME(max_ps, vf32);
+    return least ? WF_EXTREME(min_pd, vf64) : WF_EXTREME(max_pd, vf64);
+#else
+    const vi64 less = type == WF_F32 ? (vi64)((vf32)a < (vf32)b) : (vi64)((vf64)a < (vf64)b);
+    return least ? v_select(less, a, b) : v_select(less, b, a);
+#endif
+}
+
 WF_SPECIALIZED vi64 v_is_nan(wf_type type, vi64 v)
 {
     /* NOLINTNEXTLINE(misc-redundant-expression) */

@@ -1,0 +1,35 @@
+/* What panels add to the sums of a statistic (core/problem/terms.h) or of a summary. */
+#ifndef WF_CPU_STATISTIC_H
+#define WF_CPU_STATISTIC_H
+
+#include "backends/cpu/call.h"
+
+/* Of one output. */
+typedef struct wf_row_sums {
+    wf_sum sum[WF_MOST_SUMS];
+    wf_accumulator *exact; /* takes their place in the exact pass */
+    wf_bounds bounds[2];   /* of x and y */
+} wf_row_sums;
+
+/* Whether a problem's states are those of this file. */
+static inline bool wf_shares_reads(const wf_problem *p)
+{
+    return p->recipe.state == WF_STATE_STATISTIC || p->entries;
+}
+
+/* How many of x and y have bounds. A statistic needs them only to tell that they are constant. */
+static inline int wf_bounded_operands(const wf_problem *p)
+{
+    if (!wf_shares_reads(p) || p->kind != WF_KIND_REDUCTION || p->recipe.finish == WF_FINISH_MEAN)
+        return 0;
+    return p->recipe.second_sum ? 2 : 1;
+}
+
+/* Each takes a set of terms (backends/cpu/stage.h). `filled` says that the row has positions that
+ * were left out. */
+void wf_add_row_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_row_sums *sums,
+                     const wf_panels *terms, int64_t set, bool filled);
+void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_states *states,
+                      const wf_panels *terms, int64_t set, wf_method method);
+
+#endif
