@@ -11,7 +11,7 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/output.c \
 	backends/cpu/output.h \
 	backends/cpu/output_lanes.c \
-	backends/cpu/output_summary.c \
+	backends/cpu/output_shared.c \
 	backends/cpu/pairs.c \
 	backends/cpu/panel.h \
 	backends/cpu/picks.h \

@@ -143,11 +143,20 @@ void wf_reduce_one(wf_cpu_call *call, int64_t output)
     wf_reduce_exactly(call, output, &(int){0}, 1);
 }
 
+/* Rounding several sums costs as much as reading a row of some hundreds. */
+static bool emits_together(const wf_problem *p)
+{
+    return wf_shares_reads(p) && p->kind == WF_KIND_REDUCTION && !p->offsets &&
+           !wf_is_half(p->recipe.out_type);
+}
+
 __attribute__((noinline)) static void reduce_few(const wf_grouping *how, const wf_group *g)
 {
     wf_folded folded[WF_MOST_TALL];
     int undecided[WF_MOST_TALL], count = 0;
     wf_fold_group(how, g, wf_range_of(how->call->problem, g->first), folded);
+    if (emits_together(how->call->problem) && wf_emit_together(how, g, folded))
+        return;
     for (int k = 0; k < wf_group_size(g); k++)
         if (!wf_cpu_emit(how->call, g->first + k, &folded[k]))
             undecided[count++] = k;
@@ -161,7 +170,7 @@ void wf_reduce_outputs(wf_cpu_call *call, wf_range outputs)
     if (p->outputs > 1)
         wf_grouping_init(&how, call);
     const bool singly = p->outputs <= 1 || wf_skips_bounded_pass(p) ||
-                        (!how.in_lanes && !p->fused && !wf_is_columns(p));
+                        (!how.in_lanes && !p->fused && !wf_is_columns(p) && !emits_together(p));
     while (outputs.begin < outputs.end) {
         if (singly) {
             wf_reduce_one(call, outputs.begin++);

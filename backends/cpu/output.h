@@ -14,6 +14,9 @@ bool wf_cpu_emit_lifted(wf_cpu_call *call, int64_t output, wf_ball lifted, int64
 /* `acc` is used up. */
 void wf_cpu_emit_exact(wf_cpu_call *call, int64_t output, wf_accumulator *acc);
 
+/* Rounds a group's statistics or summaries in lanes. Returns false if any needs wf_cpu_emit. */
+bool wf_emit_together(const wf_grouping *how, const wf_group *g, const wf_folded *folded);
+
 void wf_reduce_one(wf_cpu_call *call, int64_t output);
 
 /* The exact pass, for the outputs first + list[k]. */
