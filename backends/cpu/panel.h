@@ -57,14 +57,15 @@ typedef struct wf_move {
     const int64_t *start;        /* if set, lane k is read from row start[k] on */
 } wf_move;
 
-/* To a compute type; or to WF_U8, which is then 1 for an element that is not zero. There is one
- * row, or each has WF_CONVERSION_CHUNK lanes or more. */
+/* To a compute type; or to WF_U8, which is then 1 for an element that is not zero, or if it
+ * `tests_nan` is not NaN. There is one row, or each has WF_CONVERSION_CHUNK lanes or more. */
 typedef struct wf_conversion {
     wf_type type, as;
     int lanes, rows;
     wf_panel from, ahead; /* the latter, if it is set, is prefetched meanwhile */
     char *to;
     int64_t pitch;
+    bool tests_nan;
 } wf_conversion;
 
 /* The element maps (core/problem/element.h) and the filters, for one component. */

@@ -129,13 +129,12 @@ static bool has_dense_rows(const wf_move *c)
 }
 
 /* The padding is kept, and is zero. */
-static void pad(const stager *g, int operand, int size, char *room)
+static void pad(const stager *g, bool keeps, int size, char *room)
 {
     const wf_tile *t = g->tile;
     const int lanes = t->lanes * t->runs;
     if (lanes < g->lanes)
-        memset(room + lanes * size, operand == WF_OPERAND_MASK,
-               (size_t)(t->rows * g->lanes - lanes) * (size_t)size);
+        memset(room + lanes * size, keeps, (size_t)(t->rows * g->lanes - lanes) * (size_t)size);
 }
 
 static wf_panel fetch(const stager *g, int operand, int64_t skip, int size, char *room)
@@ -143,29 +142,36 @@ static wf_panel fetch(const stager *g, int operand, int64_t skip, int size, char
     const wf_move c = locate(g, operand, skip, size, room);
     if (has_dense_rows(&c) && c.lanes == g->lanes)
         return (wf_panel){c.from.at, c.from.row};
-    pad(g, operand, size, room);
+    pad(g, operand == WF_OPERAND_MASK, size, room);
     g->s->kernels->copy(&c);
     return (wf_panel){room, c.to.row};
 }
 
-/* Elements of `type`, as those of another. */
+/* Elements of `type`, as those of another. As WF_U8, they say which positions they keep. */
 static wf_panel fetch_as(stager *g, int operand, int64_t skip, wf_type type, wf_type as, char *room)
 {
     const int size = wf_size_of(type), rows = g->tile->rows;
     const wf_move move = locate(g, operand, skip, size, g->room->spare);
     const wf_panel to = {room, (int64_t)g->lanes * wf_size_of(as)};
-    wf_conversion c = {type,      as,   move.lanes, rows, {move.from.at, move.from.row},
-                       {NULL, 0}, room, to.pitch};
+    wf_conversion c = {type,
+                       as,
+                       move.lanes,
+                       rows,
+                       {move.from.at, move.from.row},
+                       {NULL, 0},
+                       room,
+                       to.pitch,
+                       as == WF_U8 && operand != WF_OPERAND_MASK};
     const bool one_row = rows == 1 || (move.lanes == g->lanes && move.from.row == move.to.row);
     if (has_dense_rows(&move) && (one_row || move.lanes >= WF_CONVERSION_CHUNK)) {
-        pad(g, operand, wf_size_of(as), room);
+        pad(g, as == WF_U8, wf_size_of(as), room);
         if (one_row) {
             c.lanes *= rows;
             c.rows = 1;
             c.ahead.at = (const char *)((uintptr_t)c.from.at + WF_STAGE_BYTES);
         }
     } else {
-        pad(g, operand, size, g->room->spare);
+        pad(g, operand == WF_OPERAND_MASK, size, g->room->spare);
         g->s->kernels->copy(&move);
         c.from.at = g->room->spare;
         c.lanes = g->lanes * rows;
@@ -176,10 +182,10 @@ static wf_panel fetch_as(stager *g, int operand, int64_t skip, wf_type type, wf_
 }
 
 /* Component j of x, of y or of the weights, as wf_component gives it. */
-static wf_panel fetch_component(stager *g, int operand, int64_t j, char *room)
+static wf_panel fetch_component(stager *g, int operand, int64_t j, wf_type as, char *room)
 {
     const wf_problem *p = g->s->p;
-    const wf_type type = wf_stored_type(&p->recipe, operand), as = p->recipe.type;
+    const wf_type type = wf_stored_type(&p->recipe, operand);
     const int size = wf_size_of(type), pitch = g->lanes * wf_size_of(as);
     if (j && p->recipe.lone[operand != WF_OPERAND_X])
         return (wf_panel){memset(room, 0, (size_t)pitch * (size_t)g->tile->rows), pitch};
@@ -198,8 +204,7 @@ WF_SPECIALIZED void keep_if(wf_type type, const stager *g, wf_panel from)
         uint8_t *keep = g->room->keep + i * lanes;
 #pragma omp simd
         for (int k = 0; k < lanes; k++)
-            keep[k] &= wf_is_float(type) ? !isnan(wf_load_float(row + k * wf_size_of(type), type))
-                                         : wf_load_integer(row + k * wf_size_of(type), type) != 0;
+            keep[k] &= wf_load_integer(row + k * wf_size_of(type), type) != 0;
     }
 }
 
@@ -234,16 +239,12 @@ static void find_kept(stager *g)
     if (!skips_apart(p))
         return;
     WF_EACH_OPERAND (operand, p->features & (WF_HAS_X | WF_HAS_Y | WF_HAS_WEIGHTS)) {
+        const bool lone = operand == WF_OPERAND_WEIGHTS || r->lone[operand != WF_OPERAND_X];
         const int64_t components = !wf_is_float(wf_stored_type(r, operand)) ? 0
-                                   : operand == WF_OPERAND_WEIGHTS          ? 1
+                                   : lone                                   ? 1
                                                                             : r->components;
-        for (int64_t j = 0; j < components; j++) {
-            const wf_panel component = fetch_component(g, operand, j, g->room->x);
-            if (r->type == WF_F32)
-                keep_if(WF_F32, g, component);
-            else
-                keep_if(WF_F64, g, component);
-        }
+        for (int64_t j = 0; j < components; j++)
+            keep_if(WF_U8, g, fetch_component(g, operand, j, WF_U8, g->room->x));
     }
 }
 
@@ -284,10 +285,11 @@ static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_p
     const bool keeps_y = product || (statistic && p->bytes[WF_OPERAND_Y] && !r->difference);
     j = product && r->lone[1] ? part : j;
     const bool negate = product && j == 1 && part == r->conjugate;
-    factor[0] = fetch_component(g, WF_OPERAND_X, r->term == WF_TERM_VALUE ? part : j, room);
+    factor[0] =
+        fetch_component(g, WF_OPERAND_X, r->term == WF_TERM_VALUE ? part : j, r->type, room);
     factor[1] = (wf_panel){NULL, 0};
     if (p->bytes[WF_OPERAND_Y])
-        factor[1] = fetch_component(g, WF_OPERAND_Y, product ? j ^ part : j, g->room->y);
+        factor[1] = fetch_component(g, WF_OPERAND_Y, product ? j ^ part : j, r->type, g->room->y);
     if (!g->s->maps && !negate && !t->centre)
         return 0;
     const bool filters_y = keeps_y && g->s->filters;
@@ -321,7 +323,7 @@ static wf_panel stage_weights(stager *g)
 {
     const wf_problem *p = g->s->p;
     char *room = g->room->y + (p->bytes[WF_OPERAND_Y] ? WF_STAGE_BYTES / 2 : 0);
-    const wf_panel weights = fetch_component(g, WF_OPERAND_WEIGHTS, 0, room);
+    const wf_panel weights = fetch_component(g, WF_OPERAND_WEIGHTS, 0, p->recipe.type, room);
     if (!g->s->filters)
         return weights;
     g->s->kernels->map(&(wf_mapping){.type = p->recipe.type,

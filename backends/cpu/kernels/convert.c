@@ -70,27 +70,42 @@ WF_SPECIALIZED bool narrow_to_doubles(bool is_signed, const char *from, double *
     return !v_any((vi64)(seen >> (WF_FRACTION_BITS - 1)));
 }
 
-WF_SPECIALIZED void test_words(wf_type bits, bool floats, const char *from, uint8_t *to)
+/* The elements whose bits, under `used`, lie from `least` to `least + span`. */
+typedef struct bit_test {
+    uint64_t used, least, span;
+} bit_test;
+
+static bit_test bit_test_of(const wf_conversion *c)
 {
-    const uint64_t used = UINT64_MAX >> (64 - 8 * wf_size_of(bits) + floats);
-#pragma omp simd
-    for (int i = 0; i < CHUNK; i++)
-        to[i] = bits == WF_U16   ? (uint16_t)(((const uint16_t *)from)[i] & (uint16_t)used) != 0
-                : bits == WF_U32 ? (((const uint32_t *)from)[i] & (uint32_t)used) != 0
-                                 : (((const uint64_t *)from)[i] & used) != 0;
+    const uint64_t used = UINT64_MAX >> (64 - 8 * wf_size_of(c->type) + wf_is_float(c->type));
+    return c->tests_nan ? (bit_test){used, 0, wf_detail_infinity(wf_format_of(c->type))}
+                        : (bit_test){used, 1, used - 1};
 }
 
-WF_SPECIALIZED bool convert_chunk(wf_type type, wf_type as, const char *from, void *to)
+WF_SPECIALIZED void test_words(int size, bit_test t, const void *from, uint8_t *to)
+{
+#pragma omp simd
+    for (int i = 0; i < CHUNK; i++)
+        to[i] = size == 2 ? (uint16_t)((((const uint16_t *)from)[i] & (uint16_t)t.used) -
+                                       (uint16_t)t.least) <= (uint16_t)t.span
+                : size == 4
+                    ? (((const uint32_t *)from)[i] & (uint32_t)t.used) - (uint32_t)t.least <=
+                          (uint32_t)t.span
+                    : (((const uint64_t *)from)[i] & t.used) - t.least <= t.span;
+}
+
+WF_SPECIALIZED bool convert_chunk(wf_type type, wf_type as, bit_test test, const char *from,
+                                  void *to)
 {
     _Alignas(WF_VECTOR_BYTES) uint32_t room[CHUNK];
     uint32_t *words = as == WF_F64 ? room : to;
     if (as == WF_U8) {
         if (wf_size_of(type) == 2)
-            test_words(WF_U16, wf_is_float(type), from, to);
+            test_words(2, test, from, to);
         else if (wf_size_of(type) == 4)
-            test_words(WF_U32, wf_is_float(type), from, to);
+            test_words(4, test, from, to);
         else
-            test_words(WF_U64, wf_is_float(type), from, to);
+            test_words(8, test, from, to);
         return true;
     }
     switch (type) {
@@ -134,6 +149,7 @@ static bool convert_rows(const wf_conversion *conversion)
 {
     const wf_conversion c = *conversion; /* which no store can alias */
     const int size = wf_size_of(c.type), new_size = wf_size_of(c.as);
+    const bit_test test = bit_test_of(&c);
     bool exact = true;
     for (int i = 0; i < c.rows; i++)
         for (int next = 0; next < c.lanes; next += CHUNK) {
@@ -141,7 +157,7 @@ static bool convert_rows(const wf_conversion *conversion)
             const char *from = c.from.at + i * c.from.pitch + lane * size;
             for (int at = 0; c.ahead.at && at < CHUNK * size; at += WF_LINE_BYTES)
                 v_prefetch_far(c.ahead.at, i * c.ahead.pitch + lane * size + at);
-            exact &= convert_chunk(c.type, c.as, from, c.to + i * c.pitch + lane * new_size);
+            exact &= convert_chunk(c.type, c.as, test, from, c.to + i * c.pitch + lane * new_size);
         }
     return exact;
 }
@@ -154,8 +170,13 @@ bool WF_KERNEL(convert)(const wf_conversion *c)
     WF_ASSERT(c->rows == 1);
     memset(from, 0, sizeof from);
     memcpy(from, c->from.at, (size_t)c->lanes * (size_t)wf_size_of(c->type));
-    const bool exact = convert_rows(&(wf_conversion){
-        .type = c->type, .as = c->as, .lanes = CHUNK, .rows = 1, .from = {from, 0}, .to = to});
+    const bool exact = convert_rows(&(wf_conversion){.type = c->type,
+                                                     .as = c->as,
+                                                     .tests_nan = c->tests_nan,
+                                                     .lanes = CHUNK,
+                                                     .rows = 1,
+                                                     .from = {from, 0},
+                                                     .to = to});
     memcpy(c->to, to, (size_t)c->lanes * (size_t)wf_size_of(c->as));
     return exact;
 }

@@ -183,7 +183,7 @@ static bool has_dense_runs(const wf_move *c)
 
 void WF_KERNEL(copy)(const wf_move *c)
 {
-    wf_move whole; /* in which each run is one element */
+    wf_move whole; /* in which short runs are elements, or have changed places with the lanes */
     WF_ASSERT(c->size == 1 || c->size == 2 || c->size == 4 || c->size == 8);
     const int run = c->lanes * c->size;
     if (has_dense_runs(c) && (run == 8 || run == PIECE_OF_VECTOR) && c->runs > 1) {
@@ -192,6 +192,17 @@ void WF_KERNEL(copy)(const wf_move *c)
                           run,
                           c->runs,
                           1,
+                          c->rows,
+                          NULL};
+        c = &whole;
+    }
+    if (!has_dense_runs(c) && !c->start && run <= PIECE_OF_VECTOR && c->runs > c->lanes &&
+        !c->from.lane) {
+        whole = (wf_move){{c->to.at, c->to.run, c->to.lane, c->to.row},
+                          {c->from.at, c->from.run, 0, c->from.row},
+                          c->size,
+                          c->runs,
+                          c->lanes,
                           c->rows,
                           NULL};
         c = &whole;

@@ -101,7 +101,9 @@ WF_SPECIALIZED int64_t map_floats(wf_type type, const wf_mapping *m)
         return map_as(type, MAY_MASK, m);
     if (needs == MAY_SKIP)
         return map_as(type, MAY_SKIP, m);
-    return needs == MAY_READ_Y ? map_as(type, MAY_READ_Y, m) : map_as(type, MAY_DO_ALL, m);
+    if (needs == (MAY_MASK | MAY_READ_Y))
+        return map_as(type, MAY_MASK | MAY_READ_Y, m);
+    return !(needs & ~MAY_READ_Y) ? map_as(type, MAY_READ_Y, m) : map_as(type, MAY_DO_ALL, m);
 }
 
 int64_t WF_KERNEL(map)(const wf_mapping *mapping)

@@ -59,9 +59,9 @@ typedef struct open_bins {
     vf64 magnified; /* the squares of y */
 } open_bins;
 
-/* Of elements, which are not NaNs. The sign bits tell which of two zeros is the extreme. */
+/* Of elements, which are not NaNs. */
 typedef struct open_bounds {
-    vi64 least, greatest, any, all;
+    vi64 least, greatest;
 } open_bounds;
 
 /* Returns what the coarse bin leaves of a * b, which is `exact` if it is a double. */
@@ -116,15 +116,31 @@ WF_SPECIALIZED void add_turn(wf_type type, unsigned form, open_bins *s, open_bou
         if (form & FINDS_BOUNDS && k * vector % WF_VECTOR_BYTES == 0) {
             const vi64 v = v_load(x_at + k * vector);
             *b = (open_bounds){v_extreme_floats(type, true, b->least, v),
-                               v_extreme_floats(type, false, b->greatest, v), b->any | v,
-                               b->all & v};
+                               v_extreme_floats(type, false, b->greatest, v)};
         }
     }
 }
 
-static void close_bounds(const block_sums *t, const open_bounds *b)
+/* The signs of the whole turns tell which of two zeros is an extreme. */
+static void sign_zeros(const block_sums *t, open_bounds *b)
 {
     const int size = wf_size_of(t->type);
+    const vi64 sign = v_splat_bits(size, sign_bit(t->type));
+    vi64 any = {0}, all = ~any;
+    if (!v_any(v_is_zero(size, b->least & ~sign) | v_is_zero(size, b->greatest & ~sign)))
+        return;
+    for (int at = 0; at < t->n / PAIR * PAIR * size; at += WF_VECTOR_BYTES) {
+        any |= v_load(t->x + at);
+        all &= v_load(t->x + at);
+    }
+    b->least |= any & sign;
+    b->greatest &= all | ~sign;
+}
+
+static void close_bounds(const block_sums *t, open_bounds *b)
+{
+    const int size = wf_size_of(t->type);
+    sign_zeros(t, b);
     vi64 least = v_splat_bits(8, WF_SIGN_BIT), greatest = least;
     for (int at = 0; at < WF_VECTOR_BYTES; at += WF_DOUBLES * size) {
         const vi64 low = (vi64)v_widen(t->type, (const char *)&b->least + at);
@@ -178,9 +194,8 @@ WF_SPECIALIZED bool add_in_one_read_as(wf_type type, unsigned form, const block_
                                        char tail[3][PAIR * sizeof(double)])
 {
     const int size = wf_size_of(type), turn = PAIR * size;
-    const vi64 sign = v_splat_bits(size, sign_bit(type));
-    const vi64 first = form & FINDS_BOUNDS ? v_load(t->x) : sign;
-    open_bounds b = {first, first, first, first}, whole = b;
+    const vi64 first = v_load(t->x);
+    open_bounds b = {first, first}, whole = b;
     open_bins s = {.watches = !(form & FINDS_BOUNDS)};
     if (!s.watches)
         t->to[FIRST]->top = (int)wf_imax(t->to[FIRST]->top, (t->to[OF_PRODUCTS]->top + 1) / 2);
@@ -214,11 +229,8 @@ WF_SPECIALIZED bool add_in_one_read_as(wf_type type, unsigned form, const block_
                       s.fine[0][k] + s.fine[1][k], t->n);
     if (magnifies && !(zero >> OF_PRODUCTS & 1))
         t->to[OF_PRODUCTS]->ball.error += lost;
-    if (form & FINDS_BOUNDS && t->bounds) {
-        whole.least |= whole.any & sign;
-        whole.greatest &= whole.all | ~sign;
+    if (form & FINDS_BOUNDS && t->bounds)
         close_bounds(t, &whole);
-    }
     return true;
 }
 
