@@ -23,12 +23,12 @@ if HAVE_CUDA
 nvcc_check_programs += examples/cloud_in_cell_gpu examples/streams_and_graphs examples/user_kernel
 endif
 
-if HAVE_FORTRAN
-check_PROGRAMS += examples/ocean
-examples_ocean_SOURCES = examples/ocean.f90
-examples_ocean_LDADD = libwarpfold-fortran.la libwarpfold.la
-examples_ocean_LDFLAGS = -no-install
-examples/ocean.$(OBJEXT): $(fortran_module)
+if HAVE_MPI_F08
+check_SCRIPTS += examples/ocean
+CLEANFILES += examples/ocean
+examples/ocean: examples/ocean.f90 libwarpfold-fortran-mpi.la libwarpfold-fortran.la
+	@$(MKDIR_P) $(@D)
+	$(link_with_mpi_f08)
 endif
 
 if HAVE_MPI

@@ -4,6 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/types.h"
 
+#include <string.h>
+
 wf_status wf_fortran_lacks_size(const char *name)
 {
     return wf_fortran_refuse(WF_ERROR_ARGUMENT,
@@ -34,8 +36,8 @@ wf_status wf_fortran_read(wf_fortran_array *a, const char *name, const CFI_cdesc
     const wf_fortran_element element = wf_private_fortran_element(from);
     if (!element.type)
         return wf_fortran_refuse(WF_ERROR_UNSUPPORTED,
-                                 "%s is not real32, real64, a complex of those, int32, int64, or a "
-                                 "logical of 1, 4 or 8 bytes",
+                                 "%s is not real32, real64, a complex of those, int8 to int64, or "
+                                 "a logical of 1, 4 or 8 bytes",
                                  name);
     a->type = element.type;
     a->is_logical = element.is_logical;
@@ -51,6 +53,58 @@ wf_status wf_fortran_read_integers(wf_fortran_array *a, const char *name, const 
     a->type = element.is_logical ? WF_TYPE_DEFAULT : element.type;
     if (!wf_is_signed(a->type))
         return wf_fortran_refuse(WF_ERROR_UNSUPPORTED, "%s must have an integer type", name);
+    return WF_OK;
+}
+
+int64_t wf_fortran_integer_at(const wf_fortran_array *a, size_t k)
+{
+    const void *at = (const char *)a->data + (ptrdiff_t)k * a->strides[0];
+    return a->type == WF_I8    ? *(const int8_t *)at
+           : a->type == WF_I16 ? *(const int16_t *)at
+           : a->type == WF_I32 ? *(const int32_t *)at
+                               : *(const int64_t *)at;
+}
+
+wf_status wf_fortran_read_axes(wf_fortran_axes *axes, const char *name, const CFI_cdesc_t *from,
+                               int rank)
+{
+    wf_fortran_array list = {0};
+    if (!from)
+        return WF_OK;
+    WF_TRY(wf_fortran_read_integers(&list, name, from));
+    if (list.rank > 1 || !wf_fortran_size(&list))
+        return wf_fortran_refuse(WF_ERROR_ARGUMENT, "%s must list at least one dimension", name);
+    *axes = (wf_fortran_axes){.name = name};
+    for (size_t k = 0; k < wf_fortran_size(&list); k++) {
+        const int dim = wf_fortran_narrow(wf_fortran_integer_at(&list, k));
+        if (dim < 1 || dim > rank)
+            return wf_fortran_refuse(WF_ERROR_ARGUMENT, "%s(%zu) is %d, but must be from 1 to %d",
+                                     name, k + 1, dim, rank);
+        if (axes->set & WF_AXIS(rank - dim))
+            return wf_fortran_refuse(WF_ERROR_ARGUMENT, "%s has dimension %d twice", name, dim);
+        axes->set |= WF_AXIS(rank - dim);
+        axes->axis[axes->count++] = rank - dim;
+    }
+    return WF_OK;
+}
+
+wf_status wf_fortran_spread(wf_fortran_array *a, const wf_fortran_array *model,
+                            const wf_fortran_axes *spans)
+{
+    const wf_fortran_array given = *a;
+    a->rank = model->rank;
+    memcpy(a->shape, model->shape, sizeof a->shape);
+    memset(a->strides, 0, sizeof a->strides);
+    for (int d = 0; d < given.rank; d++) {
+        const int own = given.rank - 1 - d, axis = spans->axis[d];
+        if (given.shape[own] != model->shape[axis])
+            return wf_fortran_refuse(WF_ERROR_ARGUMENT,
+                                     "dimension %d of %s has extent %zu, but must have %zu, like "
+                                     "dimension %d of %s",
+                                     d + 1, a->name, given.shape[own], model->shape[axis],
+                                     model->rank - axis, model->name);
+        a->strides[axis] = given.strides[own];
+    }
     return WF_OK;
 }
 
@@ -88,12 +142,24 @@ bool wf_fortran_is_contiguous(const wf_fortran_array *a)
     return true;
 }
 
-void wf_fortran_drop_axis(wf_fortran_array *a, int axis)
+void wf_fortran_drop_axes(wf_fortran_array *a, unsigned axes)
 {
-    for (a->rank--; axis < a->rank; axis++) {
-        a->shape[axis] = a->shape[axis + 1];
-        a->strides[axis] = a->strides[axis + 1];
-    }
+    const int rank = a->rank;
+    a->rank = 0;
+    for (int axis = 0; axis < rank; axis++)
+        if (!(axes & WF_AXIS(axis))) {
+            a->shape[a->rank] = a->shape[axis];
+            a->strides[a->rank++] = a->strides[axis];
+        }
+}
+
+void wf_fortran_reverse_axes(wf_fortran_array *a, unsigned axes)
+{
+    for (int axis = 0; axis < a->rank && wf_fortran_size(a); axis++)
+        if (axes & WF_AXIS(axis)) {
+            a->data = (char *)a->data + (ptrdiff_t)(a->shape[axis] - 1) * a->strides[axis];
+            a->strides[axis] = -a->strides[axis];
+        }
 }
 
 /* Makes one axis of `outer` and the next, if one stride can step through both. */
@@ -106,29 +172,34 @@ static bool join(wf_fortran_array *a, int outer)
              a->strides[outer] != a->strides[inner] * (ptrdiff_t)a->shape[inner])
         return false;
     a->shape[inner] *= a->shape[outer];
-    wf_fortran_drop_axis(a, outer);
+    wf_fortran_drop_axes(a, WF_AXIS(outer));
     return true;
 }
 
 /* Joins the axes in every array, or in none. */
-static bool join_all(wf_fortran_array *arrays, int count, int outer, int axis)
+static bool join_all(wf_fortran_array *arrays, int count, int outer, unsigned axes)
 {
-    const int rank = arrays[0].rank;
+    const int rank = arrays[0].rank, before = __builtin_popcount(axes & (WF_AXIS(outer) - 1));
     for (int commit = 0; commit < 2; commit++)
         for (int k = 0; k < count; k++) {
             wf_fortran_array trial = arrays[k];
-            const int own_outer = outer - (trial.rank < rank && outer > axis);
-            if (trial.rank && !join(commit ? &arrays[k] : &trial, own_outer))
+            const bool lacks_axes = trial.rank < rank;
+            if (!trial.rank || (lacks_axes && axes & WF_AXIS(outer)))
+                continue;
+            if (!join(commit ? &arrays[k] : &trial, lacks_axes ? outer - before : outer))
                 return false;
         }
     return true;
 }
 
-wf_status wf_fortran_fit(wf_fortran_array *arrays, int count, int *axis)
+wf_status wf_fortran_fit(wf_fortran_array *arrays, int count, unsigned *axes)
 {
-    for (int outer = arrays->rank - 2; outer >= 0 && arrays->rank > WF_MAX_RANK; outer--)
-        if (outer != *axis && outer + 1 != *axis && join_all(arrays, count, outer, *axis))
-            *axis -= outer < *axis;
+    for (int outer = arrays->rank - 2; outer >= 0 && arrays->rank > WF_MAX_RANK; outer--) {
+        const unsigned below = WF_AXIS(outer) - 1;
+        const bool alike = !((*axes ^ *axes >> 1) & WF_AXIS(outer));
+        if (alike && join_all(arrays, count, outer, *axes))
+            *axes = (*axes & below) | (*axes >> 1 & ~below);
+    }
     if (arrays->rank > WF_MAX_RANK)
         return wf_fortran_refuse(WF_ERROR_UNSUPPORTED,
                                  "the arrays need %d separate strides, but at most %d can be used",

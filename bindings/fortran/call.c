@@ -2,18 +2,20 @@
 
 #include "core/base/types.h"
 
-wf_status wf_fortran_read_axis(wf_fortran_call *c, const wf_fortran_int *dim)
+static wf_status read_axes(wf_fortran_call *c, const wf_fortran_int *dim, const CFI_cdesc_t *from)
 {
-    const int rank = c->array[X].rank;
+    const int rank = c->rank = c->array[X].rank;
+    wf_fortran_axes dims = {.set = WF_AXIS(rank) - 1};
     if (!rank)
         return REFUSE("%s must be an array", c->array[X].name);
+    if (dim && from)
+        return REFUSE("a call may have dim or dims, but not both");
     if (dim && (*dim < 1 || *dim > rank))
         return REFUSE("dim is %d, but must be from 1 to %d", wf_fortran_narrow(*dim), rank);
-    c->axis = dim ? rank - wf_fortran_narrow(*dim) : rank == 1 ? 0 : WF_FORTRAN_WHOLE;
-    if (c->axis != WF_FORTRAN_WHOLE) {
-        c->results = c->array[X];
-        wf_fortran_drop_axis(&c->results, c->axis);
-    }
+    WF_TRY(wf_fortran_read_axes(&dims, "dims", from, rank));
+    c->axes = dim ? WF_AXIS(rank - *dim) : dims.set;
+    c->results = c->array[X];
+    wf_fortran_drop_axes(&c->results, c->axes);
     return WF_OK;
 }
 
@@ -23,15 +25,15 @@ static wf_status read_offsets(wf_fortran_call *c, const CFI_cdesc_t *from)
     if (!from)
         return WF_OK;
     WF_TRY(wf_fortran_read(offsets, "offsets", from));
-    if (c->axis == WF_FORTRAN_WHOLE)
+    if (!wf_fortran_has_one_axis(c))
         return REFUSE("offsets cut one dimension, so dim is needed");
     if (offsets->is_logical)
         return wf_fortran_refuse(WF_ERROR_UNSUPPORTED, "offsets must be integers");
     if (offsets->rank != 1 || !offsets->shape[0] || !wf_fortran_is_contiguous(offsets))
         return REFUSE("offsets must be a contiguous list with at least one element");
-    c->segments = (wf_segments){offsets->data, offsets->shape[0] - 1, .type = offsets->type};
+    c->desc.segments = (wf_segments){offsets->data, offsets->shape[0] - 1, .type = offsets->type};
     c->results = c->array[X];
-    c->results.shape[c->axis] = c->segments.count;
+    c->results.shape[wf_fortran_first_axis(c)] = c->desc.segments.count;
     return WF_OK;
 }
 
@@ -46,41 +48,69 @@ static wf_status take_components(wf_fortran_call *c, wf_fortran_array *a)
     const size_t components = a->shape[--a->rank];
     if (!components || (components > 1 && (size_t)a->strides[a->rank] != a->bytes))
         return REFUSE("the first dimension of %s must be contiguous and not empty", a->name);
-    if (c->components && components != c->components)
-        return REFUSE("y has %zu components, but x has %zu", components, c->components);
-    c->components = components;
+    if (c->desc.components && components != c->desc.components)
+        return REFUSE("y has %zu components, but x has %zu", components, c->desc.components);
+    c->desc.components = components;
     return WF_OK;
 }
 
-wf_status wf_fortran_read_mask(wf_fortran_call *c, const CFI_cdesc_t *from)
+/* Gives an input the shape of x, if it has that or lies along `spans`. */
+static wf_status match(const wf_fortran_call *c, wf_fortran_array *a, const wf_fortran_axes *spans)
 {
-    wf_fortran_array *mask = &c->array[MASK];
-    WF_TRY(wf_fortran_read(mask, "mask", from));
-    if (from && !mask->is_logical)
-        return wf_fortran_refuse(WF_ERROR_UNSUPPORTED, "mask must be logical");
-    if (from && !mask->rank) { /* a scalar conforms to any array; its strides are zero */
-        mask->rank = c->array[X].rank;
-        memcpy(mask->shape, c->array[X].shape, sizeof mask->shape);
-    }
-    return wf_fortran_conform(mask, &c->array[X]);
+    if (!a->name)
+        return WF_OK;
+    if (spans->name && a->rank == spans->count)
+        return wf_fortran_spread(a, &c->array[X], spans);
+    if (spans->name && a->rank != c->rank)
+        return REFUSE("%s has rank %d, but must have rank %d, or %d to lie along %s", a->name,
+                      a->rank, c->rank, spans->count, spans->name);
+    if (a->rank && a->rank < c->rank)
+        return REFUSE("%s has rank %d, but must have rank %d, unless spans says where it lies",
+                      a->name, a->rank, c->rank);
+    return wf_fortran_conform(a, &c->array[X]);
 }
 
-wf_status wf_fortran_read_inputs(wf_fortran_call *c, wf_map map, const CFI_cdesc_t *x,
-                                 const CFI_cdesc_t *y, const wf_fortran_int *dim,
-                                 const CFI_cdesc_t *mask, const CFI_cdesc_t *offsets)
+static wf_status read_mask(wf_fortran_call *c, const wf_fortran_arguments *given,
+                           wf_fortran_axes spans)
 {
-    WF_TRY(wf_fortran_read(&c->array[X], "x", x));
-    const bool vectors =
-        map >= WF_MAP_SQUARED_LENGTH && map <= WF_MAP_DISTANCE && !wf_is_complex(c->array[X].type);
-    if (vectors)
-        WF_TRY(take_components(c, &c->array[X]));
-    WF_TRY(wf_fortran_read_axis(c, dim));
-    WF_TRY(read_offsets(c, offsets));
-    WF_TRY(wf_fortran_read(&c->array[Y], "y", y));
-    if (vectors)
-        WF_TRY(take_components(c, &c->array[Y]));
-    WF_TRY(wf_fortran_conform(&c->array[Y], &c->array[X]));
-    return wf_fortran_read_mask(c, mask);
+    wf_fortran_array *mask = &c->array[MASK];
+    WF_TRY(wf_fortran_read_axes(&spans, "mask_spans", given->mask_spans, c->rank));
+    WF_TRY(wf_fortran_read(mask, "mask", given->mask));
+    if (!mask->name || mask->rank)
+        return match(c, mask, &spans);
+
+    /* A number in a mask's place was more likely meant as ddof, or as a second dimension. */
+    if (!mask->is_logical)
+        return wf_fortran_refuse(WF_ERROR_UNSUPPORTED, "a scalar mask must be logical");
+    return wf_fortran_spread(mask, &c->array[X], &spans);
+}
+
+wf_status wf_fortran_read_inputs(wf_fortran_call *c, const wf_fortran_arguments *given)
+{
+    const wf_map map = (wf_map)wf_fortran_or_zero(given->map);
+    wf_fortran_array *x = &c->array[X], *y = &c->array[Y], *weights = &c->array[WEIGHTS];
+    wf_fortran_axes spans = {0};
+    *c = (wf_fortran_call){.desc = {sizeof c->desc, (wf_op)wf_fortran_narrow(given->op), map,
+                                    .flags = (unsigned)wf_fortran_or_zero(given->flags)}};
+    WF_TRY(wf_fortran_read_ddof(&c->desc.ddof, given->ddof));
+    WF_TRY(given->x ? wf_fortran_read(x, "x", given->x)
+                    : wf_fortran_read_integers(x, "keys", given->keys));
+    WF_TRY(wf_fortran_read(y, "y", given->y));
+    WF_TRY(wf_fortran_read(weights, "weights", given->weights));
+    if (map >= WF_MAP_SQUARED_LENGTH && map <= WF_MAP_DISTANCE && !wf_is_complex(x->type) &&
+        !wf_is_complex(y->type)) {
+        WF_TRY(take_components(c, x));
+        WF_TRY(take_components(c, y));
+    }
+    WF_TRY(read_axes(c, given->dim, given->dims));
+    WF_TRY(read_offsets(c, given->offsets));
+    WF_TRY(wf_fortran_read_axes(&spans, "spans", given->spans, c->rank));
+    WF_TRY(match(c, y, &spans));
+    WF_TRY(match(c, weights, &spans));
+    if (weights->is_logical)
+        return wf_fortran_refuse(WF_ERROR_UNSUPPORTED,
+                                 "weights must be numbers; give logicals as mask");
+    return read_mask(c, given, spans);
 }
 
 wf_status wf_fortran_read_output(wf_fortran_array *a, const char *name, const CFI_cdesc_t *from,
@@ -110,65 +140,34 @@ wf_status wf_fortran_check_communicator(const wf_fortran_communicator *comm)
     return WF_OK;
 }
 
-static wf_status read_origin(const wf_fortran_call *c, const wf_fortran_communicator *comm,
-                             wf_mpi_origin *origin)
-{
-    const int rank = c->array[X].rank;
-    if (comm->first.count != rank)
-        return REFUSE("a location over ranks needs wf_comm's first: %d integers", rank);
-    if (comm->extents.count != rank && (comm->extents.count || c->axis == WF_FORTRAN_WHOLE))
-        return REFUSE("a location over ranks needs wf_comm's extents: %d integers", rank);
-    for (int d = 0; d < rank; d++) {
-        if (comm->first.value[d] < 1)
-            return REFUSE("first(%d) is below 1, where global subscripts start", d + 1);
-        if (comm->extents.count && comm->extents.value[d] < 1 && c->array[X].shape[rank - 1 - d])
-            return REFUSE("extents(%d) is below 1", d + 1);
-        origin->first[rank - 1 - d] = comm->first.value[d] - 1;
-        origin->extents[rank - 1 - d] = comm->extents.value[d];
-    }
-    return WF_OK;
-}
-
 wf_status wf_fortran_refuse_over_ranks(const wf_fortran_communicator *comm, wf_status status)
 {
     (void)comm->mpi->refuse(status, wf_fortran_last_error(), comm->handle);
     return status;
 }
 
-wf_status wf_fortran_describe_reduction(wf_fortran_call *c, wf_reduce_desc *desc)
+wf_status wf_fortran_describe(wf_fortran_call *c)
 {
-    WF_TRY(wf_fortran_fit(c->array, INITIAL, &c->axis));
-    desc->axes = c->axis == WF_FORTRAN_WHOLE ? 0 : WF_AXIS(c->axis);
+    wf_reduce_desc *desc = &c->desc;
+    WF_TRY(wf_fortran_fit(c->array, INITIAL, &c->axes));
+    desc->axes = c->axes;
     desc->x = wf_fortran_view(&c->array[X]);
     desc->y = wf_fortran_view(&c->array[Y]);
+    desc->weights = wf_fortran_view(&c->array[WEIGHTS]);
     desc->mask = wf_fortran_view(&c->array[MASK]);
+    desc->keys = wf_fortran_view(&c->array[KEYS]);
     desc->out = wf_fortran_out_view(&c->array[OUT]);
-    desc->segments = c->segments;
     desc->initial = c->array[INITIAL].data;
-    desc->components = c->components;
     return WF_OK;
 }
 
-size_t wf_fortran_sums_a_result(const wf_fortran_call *c, const wf_reduce_desc *desc)
+size_t wf_fortran_sums_a_result(const wf_fortran_call *c)
 {
-    const bool two = wf_is_complex(c->array[X].type) && desc->op != WF_SUMSQ &&
-                     desc->op != WF_NRM2 &&
+    const wf_reduce_desc *desc = &c->desc;
+    const bool two = (wf_is_complex(c->array[X].type) || wf_is_complex(c->array[Y].type)) &&
+                     desc->op != WF_SUMSQ && desc->op != WF_NRM2 &&
                      (desc->map == WF_MAP_NONE || desc->map == WF_MAP_PRODUCT);
     return two ? 2 : 1;
-}
-
-wf_status wf_fortran_run_reduction(wf_context *ctx, const wf_fortran_call *c, wf_reduce_desc *desc,
-                                   const wf_fortran_communicator *comm, wf_status so_far)
-{
-    wf_mpi_origin origin = {.size = sizeof origin};
-    if (!comm)
-        return so_far ? so_far : wf_fortran_heed(wf_reduce(ctx, desc));
-    WF_TRY(wf_fortran_check_communicator(comm));
-    if (!so_far && (desc->op == WF_ARGMIN || desc->op == WF_ARGMAX))
-        so_far = read_origin(c, comm, &origin);
-    if (so_far)
-        return wf_fortran_refuse_over_ranks(comm, so_far);
-    return wf_fortran_heed(comm->mpi->reduce(ctx, desc, &origin, comm->handle));
 }
 
 wf_status wf_fortran_read_flag(int *flag, const char *name, const CFI_cdesc_t *from)
@@ -183,10 +182,10 @@ wf_status wf_fortran_read_flag(int *flag, const char *name, const CFI_cdesc_t *f
     return WF_OK;
 }
 
-wf_status wf_fortran_read_ddof(wf_reduce_desc *desc, const wf_fortran_int *ddof)
+wf_status wf_fortran_read_ddof(size_t *ddof, const wf_fortran_int *from)
 {
-    if (ddof && *ddof < 0)
-        return REFUSE("ddof is negative: %d", wf_fortran_narrow(*ddof));
-    desc->ddof = ddof ? (size_t)*ddof : 0;
+    if (from && *from < 0)
+        return REFUSE("ddof is negative: %d", wf_fortran_narrow(*from));
+    *ddof = from ? (size_t)*from : 0;
     return WF_OK;
 }

@@ -22,10 +22,10 @@ static MPI_Comm comm_of(int handle)
     return MPI_COMM_NULL;
 }
 
-static wf_status reduce(wf_context *ctx, const wf_reduce_desc *desc, const wf_mpi_origin *origin,
-                        int handle)
+static wf_status reduce_batch(wf_context *ctx, const wf_reduce_desc *descs,
+                              const wf_mpi_origin *origins, size_t count, int handle)
 {
-    return wf_mpi_reduce(ctx, desc, origin, comm_of(handle));
+    return wf_mpi_reduce_batch(ctx, descs, origins, count, comm_of(handle));
 }
 
 static wf_status scan(wf_context *ctx, const wf_scan_desc *desc, int handle)
@@ -48,7 +48,7 @@ static wf_status merge_sums(wf_context *ctx, wf_sums *sums, int handle)
     return wf_mpi_sums_merge(ctx, sums, comm_of(handle));
 }
 
-static const wf_fortran_mpi mpi = {reduce, scan, merge, refuse, merge_sums};
+static const wf_fortran_mpi mpi = {reduce_batch, scan, merge, refuse, merge_sums};
 
 static bool holds_integers(const CFI_cdesc_t *from)
 {

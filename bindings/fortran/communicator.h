@@ -15,7 +15,8 @@ typedef struct wf_fortran_subscripts {
 /* The calls of <warpfold/mpi.h> and bindings/mpi/private.h, with Fortran's handle for a
  * communicator. */
 typedef struct wf_fortran_mpi {
-    wf_status (*reduce)(wf_context *, const wf_reduce_desc *, const wf_mpi_origin *, int handle);
+    wf_status (*reduce_batch)(wf_context *, const wf_reduce_desc *, const wf_mpi_origin *,
+                              size_t count, int handle);
     wf_status (*scan)(wf_context *, const wf_scan_desc *, int handle);
     wf_status (*merge)(wf_context *, wf_accumulator *, size_t count, int handle);
     wf_status (*refuse)(wf_status, const char *cause, int handle);

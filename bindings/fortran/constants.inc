@@ -17,7 +17,7 @@
     WF_OP_NORM2 = 5, WF_OP_MEAN = 6, WF_OP_VARIANCE = 7, WF_OP_STD = 8, WF_OP_PRODUCT = 9, &
     WF_OP_MIN = 10, WF_OP_MAX = 11, WF_OP_MAXABS = 12, WF_OP_ARGMIN = 13, WF_OP_ARGMAX = 14, &
     WF_OP_IALL = 15, WF_OP_IANY = 16, WF_OP_IPARITY = 17, WF_OP_ANY = 18, WF_OP_ALL = 19, &
-    WF_OP_COUNT = 20
+    WF_OP_COUNT = 20, WF_OP_COVARIANCE = 21, WF_OP_KEPT = 22
 
   integer, parameter, public :: &
     WF_MAP_NONE = 0, WF_MAP_ABS = 1, WF_MAP_SQUARE = 2, WF_MAP_PRODUCT = 3, WF_MAP_ABS_DIFF = 4, &
@@ -26,4 +26,5 @@
 
   integer, parameter, public :: WF_MAX_RANK = 8
   integer, parameter, public :: WF_ACC_WORDS = 139, WF_ACC_SAVED_BYTES = 1128
+  integer, parameter, public :: WF_MOMENTS_SAVED_BYTES = 2272
   integer, parameter :: ADDER_WORDS = 2447

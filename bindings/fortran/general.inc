@@ -5,23 +5,26 @@
 
   interface
     subroutine wf_reduce(op, x, out, y, dim, mask, map, initial, offsets, ddof, comm, ctx, flags, &
-                         stat) bind(c, name='wf_fortran_reduce')
+                         stat, dims, spans, mask_spans, weights, kept) &
+      bind(c, name='wf_fortran_reduce_2')
       import
       C_INTEGER, value :: op
       type(*), intent(in) :: x(..)
       type(*), intent(inout) :: out(..)
-      type(*), dimension(..), intent(in), optional :: y, mask, initial, offsets
+      type(*), dimension(..), intent(in), optional :: y, mask, initial, offsets, weights
+      type(*), dimension(..), intent(in), optional :: dims, spans, mask_spans
+      type(*), intent(inout), optional :: kept(..)
       C_INTEGER, intent(in), optional :: dim, map, ddof
       OPTIONS
     end subroutine
 
-    subroutine wf_accumulate(op, x, acc, y, dim, mask, map, offsets, ctx, flags, stat) &
-      bind(c, name='wf_fortran_accumulate')
+    subroutine wf_accumulate(op, x, acc, y, dim, mask, map, offsets, ctx, flags, stat, dims, &
+                             spans, mask_spans) bind(c, name='wf_fortran_accumulate_2')
       import
       C_INTEGER, value :: op
       type(*), intent(in) :: x(..)
       type(wf_accumulator), intent(inout) :: acc(..)
-      type(*), dimension(..), intent(in), optional :: y, mask, offsets
+      type(*), dimension(..), intent(in), optional :: y, mask, offsets, dims, spans, mask_spans
       C_INTEGER, intent(in), optional :: dim, map, flags
       CTX_AND_STAT
     end subroutine

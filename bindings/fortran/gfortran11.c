@@ -4,7 +4,7 @@
  * descriptor, which may be that of the user's own allocatable array: x(3:5) comes back as x(1:3).
  * So the functions pass gfortran's own descriptors, and they are translated here. Those also tell
  * an assumed-size array from an empty one. */
-#include "bindings/fortran/general.h"
+#include "bindings/fortran/functions.h"
 
 /* Unchanged since gfortran 8. */
 typedef struct native {
@@ -43,13 +43,14 @@ void wf_fortran_reduce_natively_(const wf_fortran_int *op, const native *x, cons
                                  const native *y, const wf_fortran_int *dim, const native *mask,
                                  const wf_fortran_int *ddof, const wf_fortran_communicator *comm,
                                  wf_context *const *ctx, const wf_fortran_int *flags,
-                                 wf_fortran_int *stat)
+                                 wf_fortran_int *stat, const native *dims, const native *spans,
+                                 const native *weights, const bool *back)
 {
-    descriptor room[4];
-    if (x->rank && x->dim[x->rank - 1].lower == 1 && x->dim[x->rank - 1].upper == -1)
-        wf_fortran_refuse_assumed_size(comm, stat);
-    else
-        wf_fortran_reduce(*op, translate(x, &room[0]), translate(out, &room[1]),
-                          translate(y, &room[2]), dim, translate(mask, &room[3]), NULL, NULL, NULL,
-                          ddof, comm, ctx, flags, stat);
+    const bool assumed_size =
+        x->rank && x->dim[x->rank - 1].lower == 1 && x->dim[x->rank - 1].upper == -1;
+    descriptor room[7];
+    wf_fortran_reduce_function(
+        op, assumed_size ? NULL : translate(x, &room[0]), translate(out, &room[1]),
+        translate(y, &room[2]), dim, translate(mask, &room[3]), ddof, comm, ctx, flags, stat,
+        translate(dims, &room[4]), translate(spans, &room[5]), translate(weights, &room[6]), back);
 }

@@ -1,6 +1,7 @@
 /* The calls that need only Fortran's optional arguments. Their only declarations are the interfaces
- * in contexts.inc, accumulators.inc, adders.inc and sums.inc. */
-#include "bindings/fortran/status.h"
+ * in contexts.inc, accumulators.inc, adders.inc, moments.inc and sums.inc. */
+#include "bindings/fortran/call.h"
+#include "core/base/fpenv.h"
 
 #include <warpfold.h>
 
@@ -45,6 +46,9 @@ FORWARD(acc_sqrt_f32, (acc, out), const wf_accumulator *acc, float *out)
 FORWARD(acc_sqrt_f64, (acc, out), const wf_accumulator *acc, double *out)
 FORWARD(acc_save, (acc, to, bytes), const wf_accumulator *acc, void *to, size_t bytes)
 FORWARD(acc_load, (acc, from, bytes), wf_accumulator *acc, const void *from, size_t bytes)
+FORWARD(moments_merge, (m, other), wf_moments *m, const wf_moments *other)
+FORWARD(moments_save, (m, to, bytes), const wf_moments *m, void *to, size_t bytes)
+FORWARD(moments_load, (m, from, bytes), wf_moments *m, const void *from, size_t bytes)
 FORWARD(sums_clear, (HANDLE, *sums), SUMS, CONTEXT)
 FORWARD(sums_merge, (HANDLE, *sums, *other), SUMS, wf_sums *const *other, CONTEXT)
 FORWARD(sums_save, (HANDLE, *sums, to, room, bytes), SUMS, void *to, size_t room, size_t *bytes,
@@ -91,3 +95,32 @@ ADDS(acc, wf_accumulator, f32, float)
 ADDS(acc, wf_accumulator, f64, double)
 ADDS(adder, wf_adder, f32, float)
 ADDS(adder, wf_adder, f64, double)
+
+WF_API void wf_fortran_moments_add_f64(wf_moments *m, double x)
+{
+    wf_moments_add(m, x);
+}
+
+/* The caller may have subnormals flushed. */
+WF_API void wf_fortran_moments_add_f32(wf_moments *m, float x)
+{
+    const wf_fpenv caller = wf_fpenv_enter();
+    const volatile float given = x;
+    const volatile double widened = given;
+    wf_fpenv_leave(&caller);
+    wf_moments_add(m, widened);
+}
+
+#define ROUNDS_MOMENTS(name, T)                                                                    \
+    WF_API void wf_fortran_moments_##name(const wf_moments *m, T *out, const wf_fortran_int *ddof, \
+                                          wf_fortran_int *stat)                                    \
+    {                                                                                              \
+        size_t lost = 0;                                                                           \
+        const wf_status status = wf_fortran_read_ddof(&lost, ddof);                                \
+        wf_fortran_give(status ? status : wf_fortran_heed(wf_moments_##name(m, lost, out)), stat); \
+    }
+
+ROUNDS_MOMENTS(var_f32, float)
+ROUNDS_MOMENTS(var_f64, double)
+ROUNDS_MOMENTS(std_f32, float)
+ROUNDS_MOMENTS(std_f64, double)

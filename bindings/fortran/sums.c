@@ -10,7 +10,7 @@ static wf_status read_count(size_t *count, const char *name, const CFI_cdesc_t *
     WF_TRY(wf_fortran_read_integers(&a, name, from));
     if (a.rank || a.bytes < sizeof(int32_t))
         return REFUSE("%s must be an int32 or int64 scalar", name);
-    const int64_t value = a.type == WF_I32 ? *(int32_t *)a.data : *(int64_t *)a.data;
+    const int64_t value = wf_fortran_integer_at(&a, 0);
     if (value < 0)
         return REFUSE("%s is negative", name);
     *count = (size_t)value;
@@ -42,39 +42,52 @@ WF_API void wf_fortran_sums_destroy(wf_sums **sums, wf_context *const *ctx, wf_f
 }
 
 /* The cells say how many bins there are. */
-static wf_status count_bins(const wf_fortran_call *c, wf_reduce_desc *desc, wf_sums *sums)
+static wf_status count_bins(wf_fortran_call *c, wf_sums *sums)
 {
-    const size_t each = wf_fortran_size(&c->results) * wf_fortran_sums_a_result(c, desc);
+    const size_t each = wf_fortran_size(&c->results) * wf_fortran_sums_a_result(c);
     wf_sums_cells cells;
     WF_TRY(wf_fortran_heed(wf_sums_get_cells(sums, &cells)));
     if (each && cells.count % each)
         return REFUSE("a bin takes %zu cells, which do not divide the %zu running sums", each,
                       cells.count);
-    desc->bins = each ? cells.count / each : 0;
+    c->desc.bins = each ? cells.count / each : 0;
     return WF_OK;
+}
+
+static wf_status add(wf_context *ctx, wf_sums *sums, const wf_fortran_arguments *given)
+{
+    wf_fortran_call c;
+    WF_TRY(wf_fortran_read_inputs(&c, given));
+    WF_TRY(wf_fortran_read_keys(&c, given));
+    WF_TRY(wf_fortran_describe(&c));
+    if (given->keys)
+        WF_TRY(count_bins(&c, sums));
+    else if (!given->dim && !given->dims)
+        c.desc.axes = WF_NO_AXES;
+    return wf_fortran_heed(wf_sums_add(ctx, sums, &c.desc));
 }
 
 WF_API void wf_fortran_sums_add(wf_sums *const *sums, const CFI_cdesc_t *x, const CFI_cdesc_t *keys,
                                 const CFI_cdesc_t *y, const wf_fortran_int *dim,
                                 const CFI_cdesc_t *mask, const wf_fortran_int *map,
                                 const wf_fortran_int *first_key, wf_context *const *ctx,
-                                const wf_fortran_int *flags, wf_fortran_int *stat)
+                                const wf_fortran_int *flags, wf_fortran_int *stat,
+                                const CFI_cdesc_t *dims, const CFI_cdesc_t *spans,
+                                const CFI_cdesc_t *mask_spans)
 {
-    wf_reduce_desc desc = wf_fortran_reduction(y && !map ? WF_DOT : WF_SUM, map, flags);
-    wf_fortran_call c = {0};
-    wf_status status = wf_fortran_read_inputs(&c, desc.map, x, y, dim, mask, NULL);
-    if (!status && first_key && !keys)
-        status = REFUSE("first_key needs keys");
-    if (!status)
-        status = keys ? wf_fortran_read_keys(&c, &desc, keys, dim, first_key)
-                      : wf_fortran_describe_reduction(&c, &desc);
-    if (!status && keys)
-        status = count_bins(&c, &desc, *sums);
-    if (!keys && !dim)
-        desc.axes = WF_NO_AXES;
-    if (!status)
-        status = wf_fortran_heed(wf_sums_add(ctx ? *ctx : NULL, *sums, &desc));
-    wf_fortran_give(status, stat);
+    const wf_fortran_arguments given = {.op = y && !map ? WF_DOT : WF_SUM,
+                                        .x = x,
+                                        .y = y,
+                                        .mask = mask,
+                                        .keys = keys,
+                                        .dims = dims,
+                                        .spans = spans,
+                                        .mask_spans = mask_spans,
+                                        .dim = dim,
+                                        .map = map,
+                                        .first_key = first_key,
+                                        .flags = flags};
+    wf_fortran_give(add(ctx ? *ctx : NULL, *sums, &given), stat);
 }
 
 static wf_status round_sums(wf_context *ctx, const wf_sums *sums, wf_op op, const CFI_cdesc_t *from)
@@ -83,7 +96,7 @@ static wf_status round_sums(wf_context *ctx, const wf_sums *sums, wf_op op, cons
     WF_TRY(wf_fortran_read(&out, "out", from));
     if (!out.rank)
         return REFUSE("out must be an array");
-    WF_TRY(wf_fortran_fit(&out, 1, &(int){WF_FORTRAN_WHOLE}));
+    WF_TRY(wf_fortran_fit(&out, 1, &(unsigned){0}));
     const wf_out_view view = wf_fortran_out_view(&out);
     return wf_fortran_heed(wf_sums_round(ctx, sums, op, &view));
 }

@@ -29,14 +29,14 @@
       CTX_AND_STAT
     end subroutine
 
-    ! Each element goes to a cell of its own, unless there are keys or a dim. With y, terms are
-    ! products.
-    subroutine wf_sums_add(sums, x, keys, y, dim, mask, map, first_key, ctx, flags, stat) &
-      bind(c, name='wf_fortran_sums_add')
+    ! Each element goes to a cell of its own, unless there are keys, dim or dims. With y, terms
+    ! are products.
+    subroutine wf_sums_add(sums, x, keys, y, dim, mask, map, first_key, ctx, flags, stat, dims, &
+                           spans, mask_spans) bind(c, name='wf_fortran_sums_add')
       import
       SUMS
       type(*), intent(in) :: x(..)
-      type(*), dimension(..), intent(in), optional :: keys, y, mask
+      type(*), dimension(..), intent(in), optional :: keys, y, mask, dims, spans, mask_spans
       C_INTEGER, intent(in), optional :: dim, map, first_key, flags
       CTX_AND_STAT
     end subroutine

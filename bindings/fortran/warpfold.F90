@@ -12,10 +12,12 @@
 #define OPTIONS type(wf_communicator), intent(in), optional :: comm; \
   C_INTEGER, intent(in), optional :: flags; CTX_AND_STAT
 #define PASS_OPTIONS comm=comm, ctx=ctx, flags=flags, stat=stat
+#define DECLARE_SPANS integer, intent(in), optional :: spans(..)
 
 ! Fortran's preprocessor has no ##, but joins what stands side by side.
 #define PIECE(text) text
-#define SPECIFIC(form) PIECE(NAME)PIECE(SUFFIX)PIECE(form)
+#define SPECIFIC_OF(name, form) PIECE(name)PIECE(SUFFIX)PIECE(VARIANT)PIECE(form)
+#define SPECIFIC(form) SPECIFIC_OF(NAME,form)
 
 ! Dimension k of x, and of its reduction along dim. A bad dim still gives a valid shape.
 #define COLON(k) :
@@ -24,14 +26,11 @@
 
 module warpfold
   use, intrinsic :: iso_c_binding
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   implicit none
   private
 
 #include "constants.inc"
-
-  real(real32), parameter :: nan32 = transfer(int(z'7FC00000', int32), 1.0_real32)
-  real(real64), parameter :: nan64 = transfer(int(z'7FF8000000000000', int64), 1.0_real64)
 
   ! Stands for the calling thread's default context until wf_context_create is called on it.
   type, bind(c), public :: wf_context
@@ -41,6 +40,17 @@ module warpfold
   ! An exact sum, which starts empty. Adding two word by word merges them.
   type, bind(c), public :: wf_accumulator
     integer(c_int64_t) :: word(WF_ACC_WORDS) = 0
+  end type
+
+  ! What a variance needs, exactly. It starts empty, and `values` gives the sum and the mean.
+  type, bind(c), public :: wf_moments
+    type(wf_accumulator) :: values = wf_accumulator(), squares = wf_accumulator()
+  end type
+
+  ! Reductions that wait for wf_batch_run. It starts empty, and must not be copied unless it is.
+  type, bind(c), public :: wf_batch
+    private
+    type(c_ptr) :: handle = c_null_ptr
   end type
 
   ! An exact sum for a loop, which starts empty. It buffers terms for the SIMD kernels.
@@ -71,9 +81,11 @@ module warpfold
 
 #include "accumulators.inc"
 #include "adders.inc"
+#include "batch.inc"
 #include "contexts.inc"
 #include "general.inc"
 #include "keys.inc"
+#include "moments.inc"
 #include "sums.inc"
 
 #define DECLARING
@@ -85,72 +97,90 @@ contains
 #include "generic/list.inc"
 
   ! The generic functions share these two, so that each does not build its own C descriptors.
-  logical function reduced(op, x, out, y, dim, mask, ddof, comm, ctx, flags, stat)
-    C_INTEGER, intent(in) :: op
-    type(*), intent(in) :: x(..)
-    type(*), intent(inout) :: out(..)
-    type(*), dimension(..), intent(in), optional :: y, mask
-    integer, intent(in), optional :: dim, ddof
-    OPTIONS
-    C_INTEGER :: status
+  subroutine reduce_to(op, x, out, y, dim, mask, ddof, comm, ctx, flags, stat, dims, spans, &
+                       weights, back)
+#define REDUCES C_INTEGER, intent(in) :: op; type(*), intent(in) :: x(..); \
+  type(*), intent(inout) :: out(..); C_INTEGER, intent(in), optional :: dim, ddof; \
+  type(*), dimension(..), intent(in), optional :: y, mask, dims, spans, weights; OPTIONS
+    REDUCES
+    logical, intent(in), optional :: back
+    logical(c_bool) :: from_the_end
 
 #if defined __GFORTRAN__ && __GNUC__ < 12
-    interface ! without bind(c): see gfortran11.c
-      subroutine wf_fortran_reduce_natively(op, x, out, y, dim, mask, ddof, comm, ctx, flags, stat)
+#define REDUCE_IN_C wf_fortran_reduce_natively
+#define BINDING ! none: see gfortran11.c
+#else
+#define REDUCE_IN_C wf_fortran_reduce_function
+#define BINDING bind(c)
+#endif
+    interface
+      subroutine REDUCE_IN_C(op, x, out, y, dim, mask, ddof, comm, ctx, flags, stat, dims, spans, &
+                             weights, back) BINDING
         import
-        C_INTEGER, intent(in) :: op
-        type(*), intent(in) :: x(..)
-        type(*), intent(inout) :: out(..)
-        type(*), dimension(..), intent(in), optional :: y, mask
-        C_INTEGER, intent(in), optional :: dim, ddof
-        OPTIONS
+        REDUCES
+        logical(c_bool), intent(in) :: back
       end subroutine
     end interface
 
-    call wf_fortran_reduce_natively(op, x, out, y, dim, mask, ddof, comm, ctx, flags, status)
-#else
-    call wf_reduce(op, x, out, y, dim, mask, ddof=ddof, comm=comm, ctx=ctx, flags=flags, &
-                   stat=status)
-#endif
-    if (present(stat)) stat = status
-    reduced = status == WF_OK
-  end function
+    from_the_end = .false.
+    if (present(back)) from_the_end = logical(back, c_bool)
+    call REDUCE_IN_C(op, x, out, y, dim, mask, ddof, comm, ctx, flags, stat, dims, spans, weights, &
+                     from_the_end)
+  end subroutine
 
-  logical function scanned(op, x, out, dim, exclusive, comm, ctx, flags, stat)
-    C_INTEGER, intent(in) :: op
-    type(*), intent(in) :: x(..)
-    type(*), intent(inout) :: out(..)
-    integer, intent(in), optional :: dim
+  subroutine scan_to(op, x, out, dim, exclusive, comm, ctx, flags, stat)
+#define SCANS_TO C_INTEGER, intent(in) :: op; type(*), intent(in) :: x(..); \
+  type(*), intent(inout) :: out(..); C_INTEGER, intent(in), optional :: dim; OPTIONS
+    SCANS_TO
     logical, intent(in), optional :: exclusive
-    OPTIONS
     logical :: leaves_out
-    C_INTEGER :: status
+
+    interface
+      subroutine wf_fortran_scan_function(op, x, out, dim, exclusive, comm, ctx, flags, stat) &
+        bind(c)
+        import
+        SCANS_TO
+        type(*), intent(in) :: exclusive(..)
+      end subroutine
+    end interface
 
     leaves_out = .false.
     if (present(exclusive)) leaves_out = exclusive
-    call wf_scan(op, x, out, dim, leaves_out, comm=comm, ctx=ctx, flags=flags, stat=status)
-    if (present(stat)) stat = status
-    scanned = status == WF_OK
-  end function
+    call wf_fortran_scan_function(op, x, out, dim, leaves_out, comm, ctx, flags, stat)
+  end subroutine
 
-  ! The subscripts of the element that has `before` others before it, or zeros if that is -1.
-  pure function location(before, local_extents, comm)
-    integer(int64), intent(in) :: before, local_extents(:)
-    type(wf_communicator), intent(in), optional :: comm
-    integer(int64) :: location(size(local_extents)), extent, rest
+  ! How many results a reduction over `dims` has. Bad dims still give a valid size.
+  pure integer(int64) function results_over(x, dims) result(results)
+    type(*), intent(in) :: x(..)
+    integer, intent(in) :: dims(:)
     integer :: k
 
-    location = 0
-    if (before < 0) return
-    rest = before
-    do k = 1, size(location) - 1
-      extent = local_extents(k)
+    results = 1
+    do k = 1, rank(x)
+      if (all(dims /= k)) results = results * max(size(x, k, int64), 0_int64)
+    end do
+  end function
+
+  ! The subscripts of element `place` of x, or of the global array. 0 and -1 are only repeated.
+  pure subroutine locate(at, place, x, comm)
+    integer(int64), allocatable, intent(out) :: at(:)
+    integer(int64), intent(in) :: place
+    type(*), intent(in) :: x(..)
+    type(wf_communicator), intent(in), optional :: comm
+    integer(int64) :: extent, rest
+    integer :: k
+
+    allocate (at(rank(x)), source=place)
+    if (place < 1) return
+    rest = place - 1
+    do k = 1, rank(x) - 1
+      extent = size(x, k, int64)
       if (present(comm)) extent = max(comm%extents%value(k), 1_int64)
-      location(k) = mod(rest, extent) + 1
+      at(k) = mod(rest, extent) + 1
       rest = rest / extent
     end do
-    location(size(location)) = rest + 1
-  end function
+    at(rank(x)) = rest + 1
+  end subroutine
 
   ! Writes WF_ACC_SAVED_BYTES that any machine and any later release can load.
   subroutine wf_acc_save(acc, to, stat)
@@ -168,6 +198,23 @@ contains
     C_INTEGER, intent(out), optional :: stat
 
     call c_load(acc, from, size(from, kind=c_size_t), stat)
+  end subroutine
+
+  ! These two are like them, with WF_MOMENTS_SAVED_BYTES.
+  subroutine wf_moments_save(moments, to, stat)
+    type(wf_moments), intent(in) :: moments
+    integer(c_int8_t), intent(inout) :: to(:)
+    C_INTEGER, intent(out), optional :: stat
+
+    call c_moments_save(moments, to, size(to, kind=c_size_t), stat)
+  end subroutine
+
+  subroutine wf_moments_load(moments, from, stat)
+    type(wf_moments), intent(inout) :: moments
+    integer(c_int8_t), intent(in) :: from(:)
+    C_INTEGER, intent(out), optional :: stat
+
+    call c_moments_load(moments, from, size(from, kind=c_size_t), stat)
   end subroutine
 
   ! Allocates and writes bytes that any machine and any later release can load.

@@ -10,7 +10,8 @@ fortran_constants() {
     grep -oE 'WF_[A-Z0-9_]+ = [0-9]+' "$top_srcdir/bindings/fortran/constants.inc" | sed '
         s/^WF_OP_/WF_/; s/^WF_DOT_PRODUCT /WF_DOTC /; s/^WF_NORM2 /WF_NRM2 /; s/^WF_VARIANCE /WF_VAR /
         s/^WF_PRODUCT /WF_PROD /; s/^WF_IALL /WF_BIT_AND /; s/^WF_IANY /WF_BIT_OR /
-        s/^WF_IPARITY /WF_BIT_XOR /; s/^WF_COUNT /WF_COUNT_NONZERO /'
+        s/^WF_IPARITY /WF_BIT_XOR /; s/^WF_COUNT /WF_COUNT_NONZERO /
+        s/^WF_COVARIANCE /WF_COV /; s/^WF_KEPT /WF_COUNT /'
 }
 
 values_agree() {

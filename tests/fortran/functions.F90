@@ -1,7 +1,7 @@
 ! The generic functions.
 
 program functions
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   use, intrinsic :: iso_c_binding, only: c_bool
   use, intrinsic :: ieee_arithmetic
   use tap
@@ -50,6 +50,12 @@ contains
 #undef WIDE
 #define WIDE(v) int(v, int64)
 #define IS_INTEGER
+#define ELEMENT integer(int8)
+#define LABEL 'int8'
+#include "like_intrinsics.inc"
+#define ELEMENT integer(int16)
+#define LABEL 'int16'
+#include "like_intrinsics.inc"
 #define ELEMENT integer(int32)
 #define LABEL 'int32'
 #include "like_intrinsics.inc"
@@ -75,11 +81,13 @@ contains
     r11 = reshape(values, shape(r11))
     r11(2, 1, 1, 3, 2, 1, 1, 2, 1, 2, 1) = 50
     call check('rank 2', ALONG_EACH(r2) .and. AGREE(sum, (transpose(r2), 1)))
-    call check('rank 4', ALONG_EACH(r4))
+    call check('rank 4', ALONG_EACH(r4) .and. AGREE_AT(maxloc, (r4, 4, back=.true.)))
     call check('rank 5', ALONG_EACH(r5))
     call check('rank 6', ALONG_EACH(r6))
-    call check('rank 7', ALONG_EACH(r7) .and. AGREE_AT(maxloc, (r7)))
+    call check('rank 7', ALONG_EACH(r7) .and. AGREE_AT(maxloc, (r7)) .and. &
+               AGREE(maxval, (r7, 4)) .and. AGREE_AT(maxloc, (r7, 7)))
     call check('rank 11', AGREE(sum, (r11, r11 > 0)) .and. AGREE_AT(maxloc, (r11)))
+    call check('from its back', AGREE_AT(minloc, (r11, back=.true.)))
     allocate (r9(3, 3, 3, 3, 3, 3, 3, 3, 3), source=1.0)
     call check('a section of rank 9', AGREE(sum, (r9(:2, :2, :2, :2, :2, :2, :, :2, :2))))
     r2(1, 1) = wf_sum(r9(:2, :2, :2, :2, :2, :2, :2, :2, :2), stat=stat)
@@ -112,12 +120,16 @@ contains
     call check('variance, std', &
                same([wf_variance(x), wf_variance(x, ddof=1), wf_std(x, 1, ddof=2)], &
                [14d0, 56d0 / 3, sqrt(28d0)]))
+    call check('those along a dimension', &
+               same([wf_sumsq(x, 1), wf_norm2(x(2:3) + [1, 0], 1), wf_maxabs(-x, 1), &
+               wf_variance(x, 1)], [72d0, 5d0, 6d0, 14d0]))
     call check('complex moduli', &
                same([wf_norm2([(3., 4.)]), wf_sumsq([(3., 4.)]), wf_maxabs([(1., 0.), (3., 4.)])], &
                [5., 25., 5.]))
     call check('a complex mean', same(wf_mean([(1d0, 2d0), (2d0, 6d0)]), (1.5d0, 4d0)))
     call check('an int32 sum is wide', wf_sum([huge(1_int32), 1_int32]) == 2_int64**31)
     call check('NaN propagates', logical(ieee_is_nan(wf_maxval([1d0, nan]))))
+    call check('the last NaN', all(wf_maxloc([nan, nan, 1d0], back=.true.) == 2))
     call check('NaN is skipped on request', same(wf_maxval([1d0, nan], flags=WF_SKIP_NAN), 1d0))
   end subroutine
 
@@ -156,6 +168,7 @@ contains
     call check('empty locations are 0', &
                same(wf_maxloc(x(first:last, :)), [0_int64, 0_int64]) .and. &
                same(wf_minloc(x, x > 1), [0_int64, 0_int64]) .and. wf_minloc(none, 1) == 0)
+    call check('from the back too', all(wf_maxloc(x(first:last, :), back=.true.) == 0))
     call check('an empty minimum is infinite', wf_minval(none) > huge(1d0))
   end subroutine
 
@@ -177,8 +190,8 @@ contains
                refused(stat, WF_ERROR_ARGUMENT, &
                           'dimension 1 of mask has extent 3, but must have 2'))
     call check('a failed location is -1', all(at == -1))
-    line = wf_sum(x, 2, x, stat=stat)
-    call check('a real mask', refused(stat, WF_ERROR_UNSUPPORTED, 'mask must be logical'))
+    line = wf_variance(x, 2, 1, stat=stat)
+    call check('a number as mask', refused(stat, WF_ERROR_UNSUPPORTED, 'mask must be logical'))
     s = wf_dot(x, line, stat=stat)
     call check('y of the wrong rank', refused(stat, WF_ERROR_ARGUMENT, 'y has rank 1'))
     s = wf_sum(1d0, stat=stat)
@@ -192,6 +205,12 @@ contains
     at(1) = wf_sum([1, 2], flags=64)
     call check('without stat the program goes on, and the message is kept', &
                index(wf_last_error(), 'unknown flags') > 0 .and. at(1) == -huge(at))
+    call check('each type has its mark of failure', &
+               wf_maxval([1_int8], flags=64) == -huge(1_int8) .and. &
+               all(wf_cumsum([1_int16, 1_int16], flags=64) == -huge(1_int16)) .and. &
+               wf_iall([1_int32], flags=64) == -huge(1_int32) .and. &
+               wf_count([.true.], flags=64) == -1 .and. .not. wf_all([.true.], flags=64) .and. &
+               ieee_is_nan(aimag(wf_sum([(1., 1.)], flags=64))))
   end subroutine
 
 end program

@@ -66,7 +66,7 @@ contains
     call check('out of the wrong type', refused(stat, WF_ERROR_UNSUPPORTED, 'type is i64'))
     call wf_reduce(WF_OP_SUM, x, s, initial=1., stat=stat)
     call check('initial of the wrong kind', refused(stat, WF_ERROR_ARGUMENT, 'initial must'))
-    call wf_reduce(WF_OP_SUM, [1_int16], before, stat=stat)
+    call wf_reduce(WF_OP_SUM, [.true._int16], before, stat=stat)
     call check('an unsupported kind', refused(stat, WF_ERROR_UNSUPPORTED, 'x is not real32'))
     call wf_reduce(WF_OP_MAX, vectors(2:1:-1, :), s, map=WF_MAP_LENGTH, stat=stat)
     call check('components apart', refused(stat, WF_ERROR_ARGUMENT, 'must be contiguous'))
@@ -115,6 +115,7 @@ contains
     real(real64), allocatable :: x(:)
     type(wf_adder), save :: values, squares
     type(wf_accumulator) :: acc(3)
+    type(wf_moments) :: moments
     real(real64) :: s(3)
     integer :: i
 
@@ -138,6 +139,13 @@ contains
     call wf_adder_finish(values, acc(3))
     call wf_acc_mean(acc(3), s(1))
     call check('finishing empties an adder', same(s(1), 0.5_real64))
+
+    !$omp parallel do num_threads(3) schedule(dynamic, 7) reduction(+ : moments)
+    do i = 1, n
+      call wf_moments_add(moments, x(i))
+    end do
+    call wf_moments_variance(moments, s(1))
+    call check('a loop through moments', same(s(1), wf_variance(x)))
   end subroutine
 
   subroutine accumulators()

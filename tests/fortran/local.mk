@@ -6,7 +6,7 @@ EXTRA_DIST += $(fortran_test_includes) tests/fortran/constants.sh tests/fortran/
 
 if HAVE_FORTRAN
 fortran_tests = tests/fortran/functions tests/fortran/general tests/fortran/keys \
-	tests/fortran/memory
+	tests/fortran/layouts tests/fortran/memory tests/fortran/statistics
 check_PROGRAMS += $(fortran_tests)
 TESTS += $(fortran_tests) tests/fortran/constants.sh tests/fortran/programs.sh
 check_LTLIBRARIES += tests/fortran/libtap.la
@@ -21,8 +21,12 @@ tests_fortran_general_SOURCES = tests/fortran/general.F90
 tests_fortran_general_LDADD = tests/fortran/libtap.la
 tests_fortran_keys_SOURCES = tests/fortran/keys.f90
 tests_fortran_keys_LDADD = tests/fortran/libtap.la
+tests_fortran_layouts_SOURCES = tests/fortran/layouts.f90
+tests_fortran_layouts_LDADD = tests/fortran/libtap.la
 tests_fortran_memory_SOURCES = tests/fortran/memory.F90
 tests_fortran_memory_LDADD = tests/fortran/libtap.la
+tests_fortran_statistics_SOURCES = tests/fortran/statistics.f90
+tests_fortran_statistics_LDADD = tests/fortran/libtap.la
 
 ## Automake does not follow `use`.
 tests/fortran/tap.lo: $(fortran_module)
@@ -50,7 +54,6 @@ if HAVE_MPI_F08
 check_SCRIPTS += tests/fortran/ranks
 CLEANFILES += tests/fortran/ranks
 tests/fortran/ranks: tests/fortran/ranks.F90 tests/fortran/libtap.la libwarpfold-fortran-mpi.la
-	$(AM_V_FCLD)$(LIBTOOL) $(AM_V_lt) --tag=FC --mode=link $(MPIFC) $(AM_FCFLAGS) $(FCFLAGS) \
-		$(LDFLAGS) -no-install -o $@ $^
+	$(link_with_mpi_f08)
 endif
 endif

@@ -1,36 +1,45 @@
 ! The reduction of a whole array of any rank.
 
-#if HAS(TAKES_DDOF)
-  function SPECIFIC(FORM)(x, mask, ddof, comm, ctx, flags, stat) result(r)
-    integer, intent(in), optional :: ddof
+#ifdef DECLARING
+    module procedure SPECIFIC(FORM)
 #else
-  function SPECIFIC(FORM)(OPERANDS, mask, comm, ctx, flags, stat) result(r)
-#endif
+  function SPECIFIC(FORM)(OPERANDS, ARGUMENTS) result(r)
+#if HAS(TAKES_Y) && (HAS(TAKES_DDOF) || defined SPANNED)
+    ELEMENT, intent(in) :: x(..)
+    type(*), intent(in) :: y(..)
+#else
     ELEMENT, dimension(..), intent(in) :: OPERANDS
+#endif
     MASK, intent(in) :: mask(..)
+#ifdef SPANNED
+    integer, intent(in) :: spans(..)
+#define PASS_ALL EXTRAS mask=mask, spans=spans, PASS_OPTIONS
+#else
+#define PASS_ALL EXTRAS mask=mask, PASS_OPTIONS
+#endif
+    DECLARE_DDOF
+    DECLARE_KEYWORDS
     OPTIONS
 #if HAS(LOCATES)
     RESULT, allocatable :: r(:) ! gfortran's callers get the size of r(rank(x)) wrong
-    RESULT :: before
+    RESULT :: place
 
-    allocate (r(rank(x)))
-    if (reduced(OP, x, before, mask=mask, PASS_OPTIONS)) then
-      r(:) = location(before, shape(x, int64), comm)
-    else
-      r(:) = FAILED
-    end if
+    call reduce_to(OP, x, place, PASS_ALL)
+    call locate(r, place, x, comm)
 #elif HAS(LOGICALS) && !HAS(COUNTS)
     RESULT :: r
     integer(int32) :: truth
 
-    r = reduced(OP, x, truth, mask=mask, PASS_OPTIONS)
-    if (r) r = truth /= 0
+    call reduce_to(OP, x, truth, PASS_ALL)
+    r = truth /= 0
 #else
     RESULT :: r
 
-    if (.not. reduced(OP, x, r, EXTRAS mask=mask, PASS_OPTIONS)) r = FAILED
+    call reduce_to(OP, x, r, PASS_ALL)
 #endif
   end function
+#undef PASS_ALL
+#endif
 
 #undef FORM
 #undef MASK
