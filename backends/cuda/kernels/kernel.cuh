@@ -29,6 +29,18 @@
 
 namespace wf {
 
+template <typename Bits>
+using float_of = std::conditional_t<sizeof(Bits) == 4, float, double>;
+
+template <typename To, typename From>
+WF_DEVICE To bit_cast(From from)
+{
+    static_assert(sizeof(To) == sizeof(From), "a cast keeps every bit");
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
 constexpr unsigned all_lanes = ~0u;
 
 /* An array that a function can return. */

@@ -2,6 +2,7 @@
 #ifndef WF_KERNELS_LOAD_CUH
 #define WF_KERNELS_LOAD_CUH
 
+#include "backends/cuda/kernels/tile.cuh"
 #include "backends/cuda/kernels/widen.cuh"
 
 namespace wf {

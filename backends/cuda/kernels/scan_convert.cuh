@@ -3,7 +3,7 @@
 #ifndef WF_KERNELS_SCAN_CONVERT_CUH
 #define WF_KERNELS_SCAN_CONVERT_CUH
 
-#include "backends/cuda/kernels/kernel.cuh"
+#include "backends/cuda/kernels/widen.cuh"
 #include "core/problem/line.h"
 
 namespace wf {
@@ -26,35 +26,10 @@ WF_DEVICE T *global(T *at)
 }
 
 /* A slot of words holds a float of its own width by its bits. */
-template <typename Slot>
-using float_in = std::conditional_t<sizeof(Slot) == sizeof(float), float, double>;
-
 template <typename Slot, typename T>
 WF_DEVICE Slot slot_of_float(T x)
 {
-    const float_in<Slot> value = (float_in<Slot>)x;
-    Slot slot;
-    memcpy(&slot, &value, sizeof slot);
-    return slot;
-}
-
-template <typename Slot>
-WF_DEVICE float_in<Slot> float_of_slot(Slot slot)
-{
-    float_in<Slot> value;
-    memcpy(&value, &slot, sizeof slot);
-    return value;
-}
-
-WF_DEVICE float float_of_half(uint16_t bits, wf_type type)
-{
-#ifdef __CUDA_ARCH__
-    float x;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
-    return type == WF_F16 ? x : __uint_as_float((unsigned)bits << 16);
-#else
-    return (float)wf_half_value(bits, type);
-#endif
+    return bit_cast<Slot>((float_of<Slot>)x);
 }
 
 /* x is one of the type's values, or lies beyond them all. */
@@ -125,7 +100,7 @@ WF_DEVICE void with_narrowing(const wf_recipe &r, Work work)
         work([](Slot x) { return x == x ? (float)x : wf_nan_f32(); });
     } else if constexpr (sizeof(Slot) == 4) {
         if (std::is_same<Slot, float>::value || wf_is_half(type))
-            return work([=](Slot x) { return half_of_float(float_of_slot(x), type); });
+            return work([=](Slot x) { return half_of_float(bit_cast<float>(x), type); });
         /* An empty extreme is the limit of a slot, and becomes that of the result. */
         const bool clamps = r.state == WF_STATE_EXTREME && wf_is_signed(type);
         const int most = !clamps ? INT32_MAX : type == WF_I8 ? INT8_MAX : INT16_MAX;

@@ -11,17 +11,6 @@ namespace wf {
 
 template <typename T>
 using bits_of = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
-template <typename Bits>
-using float_of = std::conditional_t<sizeof(Bits) == 4, float, double>;
-
-template <typename To, typename From>
-WF_DEVICE To bit_cast(From from)
-{
-    static_assert(sizeof(To) == sizeof(From), "a cast keeps every bit");
-    To to;
-    memcpy(&to, &from, sizeof to);
-    return to;
-}
 
 constexpr int quad_size = 4;
 

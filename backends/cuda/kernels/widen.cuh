@@ -2,7 +2,7 @@
 #ifndef WF_KERNELS_WIDEN_CUH
 #define WF_KERNELS_WIDEN_CUH
 
-#include "backends/cuda/kernels/tile.cuh"
+#include "backends/cuda/kernels/kernel.cuh"
 #include "core/base/half.h"
 
 namespace wf {
