@@ -10,13 +10,21 @@ typedef struct lane_scan {
     wf_results totals;
 } lane_scan;
 
+/* Whether a kernel gives the results from the panels that staging makes. */
+static bool has_kernel(const wf_recipe *r)
+{
+    if (r->state == WF_STATE_SUM)
+        return !wf_is_half(r->out_type);
+    return r->out_type == r->type || (r->state == WF_STATE_INTEGER && wf_size_of(r->out_type) == 8);
+}
+
 bool wf_scans_in_lanes(const wf_problem *p)
 {
     const bool quick_alone =
         p->recipe.state != WF_STATE_SUM && wf_is_dense(p) && p->length >= WF_LEAST_WORDS_IN_VECTORS;
     const bool parts_start_apart = p->recipe.complex_result && p->features & WF_HAS_INITIAL &&
                                    p->initial != WF_INITIAL_IN_PLACE;
-    return !quick_alone && !parts_start_apart && !wf_scan_converts(p) &&
+    return !quick_alone && !parts_start_apart && has_kernel(&p->recipe) &&
            wf_has_only(p, WF_SHORT_SCAN_FEATURES & ~WF_HAS_OFFSETS) && wf_folds_in_lanes(p);
 }
 

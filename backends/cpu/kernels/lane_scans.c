@@ -44,7 +44,8 @@ WF_SPECIALIZED unsigned scan_panel(wf_type type, wf_type out_type, wf_balls *bal
             const vi64 rounded = (vi64)(v_abs(residual) > 0);
             vball after = {high, b.low, b.error};
             if (type == WF_F64 || v_any(rounded)) {
-                add_low(&after, type == WF_F64 ? residual : only_if(rounded, residual));
+                add_low(&after, type == WF_F64 && out_type == WF_F64 ? residual
+                                                                     : only_if(rounded, residual));
                 loose = true;
             }
             if (to.exclusive)
@@ -70,7 +71,8 @@ unsigned WF_KERNEL(scan_lanes)(wf_balls *balls, const wf_panels *terms, wf_type 
         return out_type == WF_F32 ? scan_panel(WF_F32, WF_F32, balls, &t, *to, undecided)
                                   : scan_panel(WF_F32, WF_F64, balls, &t, *to, undecided);
     case WF_F64:
-        return scan_panel(WF_F64, WF_F64, balls, &t, *to, undecided);
+        return out_type == WF_F32 ? scan_panel(WF_F64, WF_F32, balls, &t, *to, undecided)
+                                  : scan_panel(WF_F64, WF_F64, balls, &t, *to, undecided);
     case WF_NOT_FLOAT:
         break;
     }
