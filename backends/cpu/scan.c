@@ -167,7 +167,7 @@ static void share_nans(void *rows, wf_member me)
     const bool across = count > 1 && p->dim[first_kept].stride[WF_OPERAND_X] < llabs(step);
     const int64_t inner = across ? count : length;
     const wf_range mine = wf_team_range(me, (wf_range){0, count * length}, 1);
-    for (int64_t k = mine.begin; k < mine.end;) {
+    for (int64_t k = mine.begin; inner && k < mine.end;) {
         const int64_t slow = k / inner, end = wf_imin(mine.end, (slow + 1) * inner);
         for (; k < end; k++) {
             const int64_t fast = k - slow * inner;
