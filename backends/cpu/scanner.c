@@ -94,23 +94,31 @@ static int skip_nans(wf_scan_tile *tile)
     WF_UNREACHABLE();
 }
 
-/* Makes x the tile's source, from elements that no kernel takes. Of a complex one it takes the
- * line's part, or a NaN if the other is one. */
-static void convert_tile(wf_scan_tile *tile, const wf_problem *p, int64_t line)
+/* Makes x the tile's source: the line's part of each complex element, or a NaN if the other is one.
+ */
+static void pick_part(wf_scan_tile *tile, const wf_problem *p, int64_t line)
 {
-    const wf_type type = p->recipe.stored[WF_STORED_X];
+    const wf_type type = p->recipe.type;
     const int64_t step = p->dim[0].stride[WF_OPERAND_X], size = wf_size_of(type);
+    const int64_t part = p->index_origin + wf_output_offset(p, WF_INDEX_STRIDE, line);
     const char *from = tile->source;
-    if (wf_scan_joins_parts(p)) {
-        const int64_t part = p->index_origin + wf_output_offset(p, WF_INDEX_STRIDE, line);
-        for (int i = 0; i < tile->n; i++, from += step)
-            tile->x[i] = isnan(wf_load_float(from + (1 - part) * size, type))
-                             ? wf_nan()
-                             : wf_load_float(from + part * size, type);
-    } else {
-        for (int i = 0; i < tile->n; i++, from += step)
-            tile->x[i] = wf_load_float(from, type);
-    }
+    for (int i = 0; i < tile->n; i++, from += step)
+        tile->x[i] = isnan(wf_load_float(from + (1 - part) * size, type))
+                         ? wf_nan()
+                         : wf_load_float(from + part * size, type);
+    tile->source = tile->x;
+    tile->source_type = WF_F64;
+}
+
+/* Makes x the tile's source, from 16-bit floats. */
+static void widen(wf_scan_tile *tile, const wf_cpu_call *call)
+{
+    call->kernels->convert(&(wf_conversion){.type = tile->source_type,
+                                            .as = WF_F64,
+                                            .lanes = tile->n,
+                                            .rows = 1,
+                                            .from = {tile->source, 0},
+                                            .to = (char *)tile->x});
     tile->source = tile->x;
     tile->source_type = WF_F64;
 }
@@ -128,7 +136,8 @@ static void advance_sum(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
     const wf_recipe *r = &p->recipe;
     const int64_t x_step = p->dim[0].stride[WF_OPERAND_X],
                   out_step = p->dim[0].stride[WF_OPERAND_OUT];
-    const int x_size = wf_size_of(r->type), size = wf_size_of(r->out_type);
+    const wf_type type = r->stored[WF_STORED_X];
+    const int x_size = wf_size_of(type), size = wf_size_of(r->out_type);
     _Alignas(64) double terms[WF_SCAN_TILE];
     _Alignas(64) char results[WF_SCAN_TILE * sizeof(double)];
     for (int64_t at = range.begin; at < range.end; at += WF_SCAN_TILE) {
@@ -136,14 +145,15 @@ static void advance_sum(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
         char *out = wf_output_at(p, WF_OPERAND_OUT, line) + at * out_step;
         const int n = (int)wf_imin(range.end - at, WF_SCAN_TILE);
         const bool direct = n % WF_SCAN_STRETCH == 0 && out_step == size;
-        wf_scan_tile tile = {x,           r->type,     terms, n, direct ? out : results,
-                             r->out_type, p->exclusive};
-        if (p->features & (WF_HAS_CONVERSION | WF_HAS_COMPONENTS)) {
-            convert_tile(&tile, p, line);
+        wf_scan_tile tile = {x, type, terms, n, direct ? out : results, r->out_type, p->exclusive};
+        if (wf_scan_joins_parts(p)) {
+            pick_part(&tile, p, line);
         } else if (x_step != x_size) {
             copy_line(call, results, x_size, x, x_step, x_size, n);
             tile.source = results;
         }
+        if (wf_is_half(type))
+            widen(&tile, call);
         s->rest.word[WF_ACC_COUNT] += r->skip_nan ? skip_nans(&tile) : n;
         if (wf_is_half(r->out_type)) {
             tile.out = out;
