@@ -1,7 +1,8 @@
-/* The lanes' quotients, roots and spreads hold their true values. Results seldom show a mistake
- * here, because the margin of the final rounding hides the least terms of these bounds. */
+/* The lanes' products, quotients, roots and spreads hold their true values. Results seldom show a
+ * mistake here, because the margin of the final rounding hides the least terms of these bounds. */
 #define WF_ISA under_test
-#include "backends/cpu/kernels/round.c" /* NOLINT(bugprone-suspicious-include): for its steps */
+#include "backends/cpu/kernels/quotients.c" /* NOLINT(bugprone-suspicious-include): for its steps */
+#include "backends/cpu/kernels/round.c"     /* NOLINT(bugprone-suspicious-include): likewise */
 #include "tests/harness/support.h"
 #include "tests/internal/internal.h"
 
@@ -79,9 +80,28 @@ START_TEST(lanes_hold_their_spreads)
 }
 END_TEST
 
+START_TEST(lanes_hold_the_steps_of_statistics)
+{
+    MPFR_DECL_INIT(u, BITS);
+    MPFR_DECL_INIT(v, BITS);
+    MPFR_DECL_INIT(value, BITS);
+    rng r = {4};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const vball a = normalized(draw_ball(&r, u)), b = normalized(draw_ball(&r, v));
+        mpfr_mul(value, u, v, MPFR_RNDN);
+        check_holds(product_of(a, b), value, trial);
+        mpfr_sub(value, u, v, MPFR_RNDN);
+        check_holds(difference_of(a, b), value, trial);
+        mpfr_div(value, u, v, MPFR_RNDN);
+        check_holds(quotient_of(a, b), value, trial);
+    }
+}
+END_TEST
+
 void add_finish_tests(TCase *tests)
 {
     tcase_add_test(tests, lanes_hold_their_quotients);
     tcase_add_test(tests, lanes_hold_their_roots);
     tcase_add_test(tests, lanes_hold_their_spreads);
+    tcase_add_test(tests, lanes_hold_the_steps_of_statistics);
 }

@@ -52,6 +52,22 @@ START_TEST(dots_that_share_a_vector_are_one_problem)
 }
 END_TEST
 
+START_TEST(results_of_one_view_are_one_problem)
+{
+    static const wf_op ops[] = {WF_MIN, WF_MAX, WF_MEAN, WF_VAR};
+    wf_reduce_desc descs[COUNT(ops)];
+    double out[COUNT(ops)];
+    for (size_t k = 0; k < COUNT(ops); k++) {
+        descs[k] = dot_of(x, NULL, &out[k]);
+        descs[k].op = ops[k];
+    }
+    dispatches = 0;
+    ck_assert(wf_reduce_batch(NULL, descs, COUNT(ops)) == WF_OK && dispatches == 1);
+    ck_assert(out[0] == 1 && out[1] == N && out[2] == (N + 1) / 2.0 &&
+              out[3] == (N * N - 1) / 12.0);
+}
+END_TEST
+
 START_TEST(a_short_sum_takes_the_shortcut)
 {
     wf_context *ctx;
@@ -120,6 +136,7 @@ END_TEST
 void add_path_tests(TCase *tests)
 {
     tcase_add_test(tests, dots_that_share_a_vector_are_one_problem);
+    tcase_add_test(tests, results_of_one_view_are_one_problem);
     tcase_add_test(tests, a_short_sum_takes_the_shortcut);
     tcase_add_test(tests, fast_paths_decline_an_unknown_feature);
     tcase_add_test(tests, the_general_path_takes_every_problem);

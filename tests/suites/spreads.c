@@ -150,6 +150,45 @@ START_TEST(zero_dots_need_no_exact_pass)
 }
 END_TEST
 
+/* Where there is land, the weights are zero or the mask drops the fill value. */
+START_TEST(constant_fields_need_no_exact_pass)
+{
+    enum { LAND = 5 };
+    static const size_t shapes[][2] = {{1, MOST}, {20, 1000}, {500, 40}, {1000, 20}};
+    static double w[MOST], out[MOST];
+    static uint8_t mask[MOST];
+    rng r = {80};
+    for (size_t k = 0; k < 16 * COUNT(shapes); k++) {
+        const bool masked = k & 1, columns = k & 2, covariance = k & 4, zero = k & 8;
+        const size_t *shape = shapes[k / 16];
+        for (size_t i = 0; i < MOST; i++) {
+            mask[i] = i < 2 * shape[1] || i % shape[1] < 2 || !one_in(&r, LAND);
+            x[i] = !mask[i] ? 1e20 : zero ? 0 : 35.1;
+            y[i] = ldexp((double)(random_bits(&r) >> 11), -53);
+            w[i] = mask[i] || masked ? 1 + y[i] * y[i] : 0;
+        }
+        const wf_reduce_desc d = {sizeof d,
+                                  covariance ? WF_COV : WF_STD,
+                                  .axes = WF_AXIS(!columns),
+                                  .x = {x, WF_F64, 2, .shape = shape},
+                                  .y = {.data = covariance ? y : NULL},
+                                  .mask = {.data = masked ? mask : NULL},
+                                  .out = {.data = out},
+                                  .weights = {.data = masked && covariance ? NULL : w}};
+        for (target *on = targets->target; on < targets_end(); on++) {
+            took_exact_pass(on);
+            memset(out, 1, sizeof out);
+            CHECK_OK(wf_reduce(on->ctx, &d));
+            ck_assert_msg(!took_exact_pass(on), "on %s, case %zu", on->name, k);
+            size_t zeros = 0;
+            while (zeros < shape[columns] && out[zeros] == 0)
+                zeros++;
+            ck_assert_uint_eq(zeros, shape[columns]);
+        }
+    }
+}
+END_TEST
+
 /* On a GPU such a dot starts in the exact kernel, but is read only once. */
 START_TEST(widened_dots_of_plain_data_are_read_once)
 {
@@ -172,5 +211,6 @@ void spreads_suite(void)
     test_on(BOTH, partials_of_every_spread);
     test_on(BOTH, products_that_underflow);
     test_on(BOTH, zero_dots_need_no_exact_pass);
+    test_on(CPU, constant_fields_need_no_exact_pass);
     test_on(BOTH, widened_dots_of_plain_data_are_read_once);
 }

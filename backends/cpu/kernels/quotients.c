@@ -16,7 +16,7 @@ WF_SPECIALIZED vi64 are_zero(vball b)
 
 WF_SPECIALIZED vi64 are_narrow(vball b)
 {
-    return (vi64)(b.error * 0x1p20 < v_abs(b.high)) & are_finite(b.high);
+    return (vi64)(b.error * WF_NARROWNESS < v_abs(b.high)) & are_finite(b.high);
 }
 
 WF_SPECIALIZED vball difference_of(vball a, vball b)

@@ -25,6 +25,10 @@ enum {
     DECAY_BITS = 16 /* a block's sum that is this far below its bound calls for a new one */
 };
 
+WF_STATIC_ASSERT(
+    PAIR + 4 <= 2 << CHAIN_BITS,
+    "the roundings of what is left and of the lanes' total must cost less than the additions");
+
 enum { FIRST, OF_PRODUCTS, SECOND, OF_WEIGHTS, SLOTS };
 
 /* What a loop is compiled for. */
