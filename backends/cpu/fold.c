@@ -123,7 +123,7 @@ static void fold_in_place(folder *f, wf_range range)
     }
 }
 
-static void fold_shared_in_place(folder *f, wf_range range)
+__attribute__((noinline)) static void fold_shared_in_place(folder *f, wf_range range)
 {
     const wf_problem *p = f->p;
     const wf_recipe *r = &p->recipe;
@@ -295,16 +295,25 @@ __attribute__((noinline)) static void fold_staged(folder *f, int64_t output, wf_
     }
 }
 
+static bool has_dense_rows(const wf_problem *p)
+{
+    return wf_is_dense(p) && (p->reduced == 1 || p->dim[0].extent >= LEAST_ROW);
+}
+
 static bool is_read_in_place(const wf_problem *p)
 {
-    const int64_t weights = p->dim[0].stride[WF_OPERAND_WEIGHTS];
     const bool plain =
-        p->recipe.state == WF_STATE_PRODUCT ? wf_has_only(p, WF_PLAIN_TERMS)
-        : p->recipe.state == WF_STATE_STATISTIC
-            ? wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_Y | WF_HAS_WEIGHTS) &&
-                  weights == p->bytes[WF_OPERAND_WEIGHTS]
+        p->recipe.state == WF_STATE_PRODUCT
+            ? wf_has_only(p, WF_PLAIN_TERMS)
             : wf_is_direct(p) && wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_Y | WF_HAS_ABSOLUTE);
-    return plain && wf_is_dense(p) && (p->reduced == 1 || p->dim[0].extent >= LEAST_ROW);
+    return plain && has_dense_rows(p);
+}
+
+static bool shares_reads_in_place(const wf_problem *p)
+{
+    return wf_shares_reads(p) && wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_Y | WF_HAS_WEIGHTS) &&
+           has_dense_rows(p) &&
+           p->dim[0].stride[WF_OPERAND_WEIGHTS] == p->bytes[WF_OPERAND_WEIGHTS];
 }
 
 static void fold_rows(folder *f, wf_cpu_call *call, int64_t output, wf_range range,
@@ -322,15 +331,18 @@ static void fold_rows(folder *f, wf_cpu_call *call, int64_t output, wf_range ran
     for (int k = 1; k < wf_imax(wf_sums_of(&p->recipe), 2); k++)
         f->sums.sum[k] = (wf_sum){0};
     f->count = f->dropped = 0;
-    f->sums.bounds[0] = f->sums.bounds[1] = wf_no_bounds();
+    for (int k = 0; wf_shares_reads(p) && k < 2; k++)
+        f->sums.bounds[k] = wf_no_bounds();
     f->bar = -wf_infinity();
     f->extreme = wf_extreme_none();
     f->word = wf_combine_identity(p->recipe.combine);
     f->tree.leaves = 0;
-    if (p->recipe.term == WF_TERM_ONE && !(p->features & WF_FILTERS))
+    if (!p->entries && is_read_in_place(p))
+        fold_each_row(f, output, range, fold_in_place);
+    else if (shares_reads_in_place(p))
+        fold_each_row(f, output, range, fold_shared_in_place);
+    else if (p->recipe.term == WF_TERM_ONE && !(p->features & WF_FILTERS))
         f->word = (uint64_t)(range.end - range.begin);
-    else if (is_read_in_place(p))
-        fold_each_row(f, output, range, wf_shares_reads(p) ? fold_shared_in_place : fold_in_place);
     else if (wf_can_stage(p))
         fold_staged(f, output, range);
     else
@@ -352,7 +364,9 @@ void wf_fold(wf_cpu_call *call, int64_t output, wf_range range, wf_folded *folde
     } else if (wf_is_summed(r)) {
         folded->estimate = (wf_estimate){f.sums.sum[0].ball, f.sums.sum[1].ball, f.count, false};
         folded->non_finite = f.sums.sum->non_finite;
-        folded->extremes = wf_bounds_close(f.sums.bounds[0], false, f.dropped);
+        folded->extremes = call->problem->entries
+                               ? wf_bounds_close(f.sums.bounds[0], false, f.dropped)
+                               : wf_no_bounds();
     } else if (r->state == WF_STATE_EXTREME) {
         folded->extreme = f.extreme;
     } else if (r->state == WF_STATE_INTEGER) {

@@ -54,14 +54,16 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
     w.tile.centre = pass.centre;
     for (bool settled = false; !settled && wf_tile_walk_next(&w); states->rows += w.tile.rows) {
         for (int64_t j = 0; j < sets; j++) {
-            wf_panels terms = {.ahead = {w.ahead[0], w.ahead[1]},
-                               .fresh = !states->rows && !j,
-                               .pairing = pairing,
-                               .weights_ahead = w.weights_ahead};
+            wf_panels terms; /* which is too long to be cleared quickly */
+            terms.ahead[0] = w.ahead[0];
+            terms.ahead[1] = w.ahead[1];
+            terms.fresh = !states->rows && !j;
+            terms.pairing = pairing;
             wf_stage_tile(s, &w.tile, j, &room, &terms);
             states->inexact |= terms.inexact;
             if (wf_shares_reads(s->p))
-                wf_add_lane_sums(s->p, s->kernels, states, &terms, j, pass.method);
+                wf_add_lane_sums(s->p, s->kernels, states, &terms, wf_tile_walk_weights(&w), j,
+                                 pass.method);
             else if (wf_is_summed(r))
                 add_sums(s, pass.method, &terms, states);
             else if (r->state == WF_STATE_EXTREME)
@@ -123,15 +125,15 @@ static wf_scaled product_of_lane(const wf_states *states, int lane)
 
 static wf_bounds bounds_of_lane(const wf_problem *p, const wf_states *states, int which, int lane)
 {
-    const wf_lane_bounds *b = &states->bounds[which];
+    const wf_lane_bounds *b = wf_bounds_of(states, which);
     if (which >= wf_bounded_operands(p))
         return wf_no_bounds();
     return wf_bounds_close((wf_bounds){b->least[lane], b->greatest[lane], b->zeros[lane]},
                            p->recipe.weighted, states->rows - wf_count_of_lane(states, lane));
 }
 
-static void statistic_of_lane(const wf_problem *p, const wf_states *states, int lane,
-                              wf_folded *folded)
+__attribute__((noinline)) static void
+statistic_of_lane(const wf_problem *p, const wf_states *states, int lane, wf_folded *folded)
 {
     const wf_recipe *r = &p->recipe;
     wf_statistics *s = &folded->statistics;
@@ -201,8 +203,7 @@ __attribute__((noinline)) static void fold_in_lanes(const wf_grouping *how, cons
 static int fold_of(const wf_grouping *how, const wf_group *g)
 {
     const wf_staging *s = &how->staging;
-    const int most_lanes = wf_shares_reads(s->p) ? WF_MOST_SHARED_LANES : WF_MAX_LANES;
-    const int most = (int)wf_imin(s->capacity / 4, most_lanes) / g->lanes;
+    const int most = (int)wf_imin(s->capacity / 4, wf_most_lanes(s->p)) / g->lanes;
     const int whole = s->grain / (int)wf_imin(g->lanes & -g->lanes, s->grain);
     if (!wf_group_is_tall(how, g))
         return 1;

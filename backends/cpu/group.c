@@ -95,8 +95,7 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
     most = wf_imax(most, wf_is_columns(p) ? WF_MOST_TALL : 2 * WF_WIDEST_VECTOR / sizeof(double));
     if (s->converts) /* a transposition takes whole vectors of the elements as they are stored */
         most = wf_imax(most, WF_WIDEST_VECTOR / wf_size_of(p->recipe.stored[WF_STORED_X]));
-    most = wf_imin(wf_imin(most, wf_shares_reads(p) ? WF_MOST_SHARED_LANES : WF_MAX_LANES),
-                   s->capacity);
+    most = wf_imin(wf_imin(most, wf_most_lanes(p)), s->capacity);
     if (p->recipe.state == WF_STATE_PRODUCT)
         most = wf_imin(most, WF_PRODUCT_LANES);
     how->most_lanes = (int)wf_imax(most & -s->grain, s->grain);
@@ -225,10 +224,16 @@ bool wf_tile_walk_next(wf_tile_walk *w)
     w->ahead[0] = w->ahead[1] = wf_tile_walk_ahead(w, WF_OPERAND_X, t->at[WF_OPERAND_X], first);
     if (p->bytes[WF_OPERAND_Y])
         w->ahead[1] = wf_tile_walk_ahead(w, WF_OPERAND_Y, t->at[WF_OPERAND_Y], first);
-    w->weights_ahead =
-        p->bytes[WF_OPERAND_WEIGHTS]
-            ? wf_tile_walk_ahead(w, WF_OPERAND_WEIGHTS, t->at[WF_OPERAND_WEIGHTS], first)
-            : w->ahead[1];
     w->left.begin += (int64_t)t->rows * t->fold;
     return true;
+}
+
+wf_panel wf_tile_walk_weights(const wf_tile_walk *w)
+{
+    const wf_problem *p = w->how->call->problem;
+    const int64_t begin = w->left.begin - (int64_t)w->tile.rows * w->tile.fold;
+    if (!p->bytes[WF_OPERAND_WEIGHTS])
+        return w->ahead[1];
+    return wf_tile_walk_ahead(w, WF_OPERAND_WEIGHTS, w->tile.at[WF_OPERAND_WEIGHTS],
+                              wf_piece_at(p, begin, w->left.end).range.begin);
 }

@@ -61,7 +61,7 @@ typedef struct wf_tile_walk {
     int most_rows;
     wf_tile tile;
     int64_t index; /* of the tile's first row, from the problem's origin */
-    wf_panel ahead[2], weights_ahead;
+    wf_panel ahead[2];
 } wf_tile_walk;
 
 /* Each lane takes every `fold`-th position, so a tile has that many lanes for each output. */
@@ -71,6 +71,9 @@ bool wf_tile_walk_next(wf_tile_walk *w);
 
 /* What to prefetch of an operand whose part of the tile starts at `first`, after `done` rows. */
 wf_panel wf_tile_walk_ahead(const wf_tile_walk *w, int operand, const char *first, int64_t done);
+
+/* Likewise for the current tile's weights, wherever they are. */
+wf_panel wf_tile_walk_weights(const wf_tile_walk *w);
 
 /* How a pass takes sums. */
 typedef struct wf_pass {

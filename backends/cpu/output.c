@@ -56,7 +56,8 @@ bool wf_cpu_emit_lifted(wf_cpu_call *call, int64_t output, wf_ball lifted, int64
     return true;
 }
 
-static bool emit_statistic(const wf_problem *p, int64_t output, wf_folded *folded)
+__attribute__((noinline)) static bool emit_statistic(const wf_problem *p, int64_t output,
+                                                     wf_folded *folded)
 {
     const bool x = !wf_bounds_vary(folded->bounds[0]), y = !wf_bounds_vary(folded->bounds[1]);
     folded->statistics.constant =
@@ -69,7 +70,8 @@ static double value_of_bound(int64_t key)
     return wf_double_of((uint64_t)(key < 0 ? key ^ INT64_MAX : key));
 }
 
-static bool emit_summary(const wf_problem *p, int64_t output, const wf_folded *folded)
+__attribute__((noinline)) static bool emit_summary(const wf_problem *p, int64_t output,
+                                                   const wf_folded *folded)
 {
     wf_summary s = {folded->estimate, folded->non_finite, wf_infinity(), -wf_infinity()};
     if (s.moments.count) {

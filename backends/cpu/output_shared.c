@@ -26,7 +26,7 @@ static unsigned write_entries(const wf_grouping *how, const wf_group *g, wf_stat
                   run = first.run / p->bytes[WF_OPERAND_OUT];
     unsigned left = (1u << p->entries) - 1;
     wf_results results;
-    /* Sums of squares come last, and take the place of the values' sums. */
+    /* Sums of squares come last, and take the place of the values' sums and of the bounds. */
     for (int squares = 0; squares < 2 && left; squares++) {
         if (squares)
             states->balls[0] = states->balls[1];
@@ -101,9 +101,9 @@ static bool set_lane(const wf_problem *p, wf_states *states, int lane, const wf_
     }
     for (int k = 0; k < wf_bounded_operands(p); k++) {
         const wf_bounds b = p->entries ? folded->extremes : folded->bounds[k];
-        states->bounds[k].least[lane] = b.least;
-        states->bounds[k].greatest[lane] = b.greatest;
-        states->bounds[k].zeros[lane] = 0;
+        wf_bounds_of(states, k)->least[lane] = b.least;
+        wf_bounds_of(states, k)->greatest[lane] = b.greatest;
+        wf_bounds_of(states, k)->zeros[lane] = 0;
     }
     states->dropped[lane] = states->rows - (p->entries ? folded->estimate.count : s->count);
     return plain;

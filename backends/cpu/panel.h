@@ -11,7 +11,7 @@ enum {
     WF_MAX_ROWS = 128,     /* the bounds of rough and distilled sums count on this */
     WF_WIDEST_VECTOR = 64, /* bytes; the elements of each row fill a whole number of these */
     WF_MAX_COMPONENTS = 16,
-    WF_MOST_SHARED_LANES = WF_MAX_LANES / 2, /* of a statistic or a summary */
+    WF_MOST_SHARED_LANES = WF_MAX_LANES / 3 / 32 * 32, /* see wf_balls_of */
     WF_CONVERSION_CHUNK = 64,
 
     WF_MOST_LEAVES = 512, /* of one output, in one call */
@@ -39,10 +39,10 @@ typedef struct wf_panels {
     wf_type type;
     int lanes, rows; /* a kernel rounds the lanes up to its vectors, and sets no state beyond */
     bool absolute;
-    bool fresh; /* the states hold nothing yet */
-    wf_pairing pairing;
-    wf_panel w, weights_ahead;
+    bool fresh;   /* the states hold nothing yet */
     bool inexact; /* a conversion has failed, and they mean nothing */
+    wf_pairing pairing;
+    wf_panel w;
 } wf_panels;
 
 /* Elements at three strides, in bytes. The lanes of a panel are one run after another. */
@@ -105,8 +105,7 @@ typedef struct wf_bounds {
 } wf_bounds;
 
 typedef struct wf_lane_bounds {
-    int64_t least[WF_MOST_SHARED_LANES], greatest[WF_MOST_SHARED_LANES],
-        zeros[WF_MOST_SHARED_LANES];
+    int64_t least[WF_MAX_LANES], greatest[WF_MAX_LANES], zeros[WF_MAX_LANES];
 } wf_lane_bounds;
 
 static inline wf_bounds wf_no_bounds(void)
@@ -138,10 +137,7 @@ typedef struct wf_states {
     union {
         /* Of the terms, and for moments of their squares. Unless an addition has overflowed, a
          * `high` that is not finite is the sum that IEEE 754 gives. */
-        struct {
-            _Alignas(WF_WIDEST_VECTOR) wf_balls balls[2];
-            wf_lane_bounds bounds[2]; /* see backends/cpu/statistic.h */
-        };
+        _Alignas(WF_WIDEST_VECTOR) wf_balls balls[2];
 
         /* Of wf_word_type. An extreme is held as an element, and its index is as wide. */
         struct {
@@ -161,11 +157,17 @@ typedef struct wf_states {
     bool all_vary[2];
 } wf_states;
 
-/* A statistic uses half the lanes, and keeps its third and fourth sums in the other half. */
+/* A summary, or a statistic of the second order, uses a third of the lanes. The next third holds
+ * its third and fourth sums, and the last the bounds of x and y. */
 static inline wf_balls *wf_balls_of(const wf_states *s, int sum)
 {
     WF_ASSERT(sum < 4);
     return (wf_balls *)(s->balls[sum & 1].high + (sum >> 1) * WF_MOST_SHARED_LANES);
+}
+
+static inline wf_lane_bounds *wf_bounds_of(const wf_states *s, int which)
+{
+    return (wf_lane_bounds *)(s->balls[which].high + 2 * WF_MOST_SHARED_LANES);
 }
 
 static inline int64_t wf_count_of_lane(const wf_states *s, int lane)

@@ -18,9 +18,9 @@ bool wf_can_stage(const wf_problem *p)
                             WF_HAS_DIFFERENCE | WF_HAS_ABSOLUTE | WF_HAS_CONVERSION |
                             WF_HAS_PIECES | WF_HAS_LONE | vectors))
         return false;
-    for (int k = 0; r->term != WF_TERM_ONE && r->type == WF_F32 && k < WF_STORED_MASK; k++)
-        if (wf_is_integer(r->stored[k]))
-            return false;
+    /* A difference of floats is taken as a float, which cannot hold an integer weight. */
+    if (r->difference && r->type == WF_F32 && wf_is_integer(r->stored[WF_STORED_WEIGHTS]))
+        return false;
     /* Rounded products of doubles give the extreme's rounding, but not its place. */
     if (is_scored(r) && r->term == WF_TERM_PRODUCT && r->type == WF_F64)
         return p->kind == WF_KIND_REDUCTION && r->finish == WF_FINISH_VALUE && !wf_narrows(r);
@@ -105,7 +105,7 @@ typedef struct stager {
 } stager;
 
 /* Where elements of `size` bytes lie, from `skip` bytes into those of an operand. */
-static wf_move locate(const stager *g, int operand, int64_t skip, int size, char *room)
+WF_SPECIALIZED wf_move locate(const stager *g, int operand, int64_t skip, int size, char *room)
 {
     const wf_tile *t = g->tile;
     wf_move c = {{room, size, (int64_t)t->lanes * size, (int64_t)g->lanes * size},
@@ -271,10 +271,10 @@ static void fetch_filters(stager *g, bool first_set)
     }
 }
 
-/* Component j of x, or of x - y, goes to factor[0], which may lie in `room`. Any other
- * operand goes to factor[1]. If `*absolute` is left set, the kernel is to take absolute values. */
-static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_panel factor[2],
-                             bool *absolute)
+/* Component j of x, or of x - y, goes to *x, which may lie in `room`. Any other
+ * operand goes to *y. If `*absolute` is left set, the kernel is to take absolute values. */
+static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_panel *x,
+                             wf_panel *y, bool *absolute)
 {
     const wf_problem *p = g->s->p;
     const wf_recipe *r = &p->recipe;
@@ -285,19 +285,18 @@ static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_p
     const bool keeps_y = product || (statistic && p->bytes[WF_OPERAND_Y] && !r->difference);
     j = product && r->lone[1] ? part : j;
     const bool negate = product && j == 1 && part == r->conjugate;
-    factor[0] =
-        fetch_component(g, WF_OPERAND_X, r->term == WF_TERM_VALUE ? part : j, r->type, room);
-    factor[1] = (wf_panel){NULL, 0};
+    *x = fetch_component(g, WF_OPERAND_X, r->term == WF_TERM_VALUE ? part : j, r->type, room);
+    *y = (wf_panel){NULL, 0};
     if (p->bytes[WF_OPERAND_Y])
-        factor[1] = fetch_component(g, WF_OPERAND_Y, product ? j ^ part : j, r->type, g->room->y);
+        *y = fetch_component(g, WF_OPERAND_Y, product ? j ^ part : j, r->type, g->room->y);
     if (!g->s->maps && !negate && !t->centre)
         return 0;
     const bool filters_y = keeps_y && g->s->filters;
     const wf_mapping m = {r->type,
                           g->lanes,
                           t->rows,
-                          factor[0],
-                          factor[1],
+                          *x,
+                          *y,
                           g->mask,
                           g->mask_size,
                           r->skip_nan && r->components == 1,
@@ -311,9 +310,9 @@ static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_p
                           counts ? t->dropped : NULL};
     const int64_t pitch = (int64_t)g->lanes * wf_size_of(r->type);
     *absolute &= product;
-    factor[0] = (wf_panel){room, pitch};
+    *x = (wf_panel){room, pitch};
     if (filters_y || !keeps_y)
-        factor[1] = (wf_panel){keeps_y ? g->room->y : NULL, pitch};
+        *y = (wf_panel){keeps_y ? g->room->y : NULL, pitch};
     const int64_t dropped = g->s->kernels->map(&m);
     return counts ? dropped : 0;
 }
@@ -343,41 +342,53 @@ void wf_name_operands(const wf_recipe *r, wf_panel y, wf_panel weights, wf_panel
     panels->w = !r->weighted ? none : wf_weights_operand(r) == WF_OPERAND_Y ? y : weights;
 }
 
+/* The panels hold the first component, or the two factors. */
+static void stage_scores(stager *g, wf_panels *panels)
+{
+    const wf_recipe *r = &g->s->p->recipe;
+    const int rows = g->tile->rows, bytes = g->lanes * rows * wf_size_of(r->type);
+    wf_panel from[WF_MAX_COMPONENTS + 1];
+    WF_ASSERT(bytes * r->components <= WF_STAGE_BYTES);
+    from[0] = panels->x;
+    from[1] = panels->y;
+    for (int64_t j = 1; j < r->components; j++)
+        stage_factors(g, j, false, g->room->x + j * bytes, from + j, from + j + 1,
+                      &panels->absolute);
+    g->s->kernels->score(r, from, g->lanes, rows, g->room->spare);
+    panels->x = (wf_panel){g->room->spare, g->lanes * (int64_t)sizeof(double)};
+    panels->y.at = NULL;
+}
+
 int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_stage *room,
                       wf_panels *panels)
 {
     const wf_recipe *r = &s->p->recipe;
     const int lanes = (tile->lanes * tile->runs + s->grain - 1) & -s->grain;
     stager g = {s, tile, room, lanes, {NULL, 0}, 0, false};
-    wf_panel from[WF_MAX_COMPONENTS + 1];
     if (s->filters || r->term == WF_TERM_ONE)
         fetch_filters(&g, j == 0);
     panels->type = s->recipe.type;
     panels->lanes = tile->lanes * tile->runs;
     panels->rows = tile->rows;
     panels->absolute = s->recipe.absolute;
-    panels->y = panels->w = (wf_panel){NULL, 0};
+    panels->w = (wf_panel){NULL, 0};
     panels->inexact = false;
     if (r->term == WF_TERM_ONE) {
         panels->x = g.mask;
+        panels->y = (wf_panel){NULL, 0};
         return 0;
     }
-    const int64_t dropped = stage_factors(&g, j, j == 0, room->x, from, &panels->absolute);
-    panels->x = from[0];
-    panels->y = r->term == WF_TERM_SQUARE && r->state != WF_STATE_EXTREME ? from[0] : from[1];
-    if (r->state == WF_STATE_STATISTIC)
-        wf_name_operands(r, from[1], s->p->bytes[WF_OPERAND_WEIGHTS] ? stage_weights(&g) : from[1],
-                         panels);
-    panels->inexact = g.inexact;
-    if (!is_scored(r))
-        return dropped;
-    const int bytes = lanes * tile->rows * wf_size_of(r->type);
-    WF_ASSERT(bytes * r->components <= WF_STAGE_BYTES);
-    for (j = 1; j < r->components; j++)
-        stage_factors(&g, j, false, room->x + j * bytes, from + j, &panels->absolute);
-    s->kernels->score(r, from, lanes, tile->rows, room->spare);
-    panels->x = (wf_panel){room->spare, lanes * (int64_t)sizeof(double)};
-    panels->y.at = NULL;
+    const int64_t dropped =
+        stage_factors(&g, j, j == 0, room->x, &panels->x, &panels->y, &panels->absolute);
+    if (r->state == WF_STATE_STATISTIC) {
+        wf_name_operands(r, panels->y,
+                         s->p->bytes[WF_OPERAND_WEIGHTS] ? stage_weights(&g) : panels->y, panels);
+        panels->inexact = g.inexact;
+    } else if (is_scored(r)) {
+        stage_scores(&g, panels);
+    } else if (r->term == WF_TERM_SQUARE && r->state != WF_STATE_EXTREME) {
+        panels->y = panels->x;
+    }
     return dropped;
 }
 

@@ -164,7 +164,7 @@ void wf_add_row_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_row_
 }
 
 void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_states *states,
-                      const wf_panels *terms, int64_t set, wf_method method)
+                      const wf_panels *terms, wf_panel weights_ahead, int64_t set, wf_method method)
 {
     summand list[MOST_SUMMANDS];
     const int count = list_summands(&p->recipe, terms, set, list);
@@ -175,7 +175,7 @@ void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_sta
         t.x = m->x;
         t.y = m->y;
         t.w = m->w;
-        t.ahead[0] = of_weights ? terms->weights_ahead : terms->ahead[m->sum != 0];
+        t.ahead[0] = of_weights ? weights_ahead : terms->ahead[m->sum != 0];
         t.fresh = terms->fresh && (!j || m->sum != m[-1].sum);
         kernels->add_lanes(wf_balls_of(states, m->sum), &t, method);
     }
@@ -183,6 +183,6 @@ void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_sta
     for (int k = 0; k < wf_bounded_operands(p); k++) {
         t.x = k ? terms->y : terms->x;
         if (t.fresh || p->entries || !states->all_vary[k])
-            states->all_vary[k] = kernels->bound_lanes(&states->bounds[k], &t, p->entries);
+            states->all_vary[k] = kernels->bound_lanes(wf_bounds_of(states, k), &t, p->entries);
     }
 }

@@ -25,11 +25,19 @@ static inline int wf_bounded_operands(const wf_problem *p)
     return p->recipe.second_sum ? 2 : 1;
 }
 
+/* A mean has two sums at most in lanes, and no bounds. */
+static inline int wf_most_lanes(const wf_problem *p)
+{
+    return wf_shares_reads(p) && p->recipe.finish != WF_FINISH_MEAN ? WF_MOST_SHARED_LANES
+                                                                    : WF_MAX_LANES;
+}
+
 /* Each takes a set of terms (backends/cpu/stage.h). `filled` says that the row has positions that
  * were left out. */
 void wf_add_row_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_row_sums *sums,
                      const wf_panels *terms, int64_t set, bool filled);
 void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_states *states,
-                      const wf_panels *terms, int64_t set, wf_method method);
+                      const wf_panels *terms, wf_panel weights_ahead, int64_t set,
+                      wf_method method);
 
 #endif

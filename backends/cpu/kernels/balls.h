@@ -37,7 +37,7 @@ WF_SPECIALIZED vf64 load_counts(const wf_states *s, int lane)
 WF_SPECIALIZED void load_bounds(const wf_states *s, int which, bool weighted, int lane, vi64 *least,
                                 vi64 *greatest)
 {
-    const wf_lane_bounds *b = &s->bounds[which];
+    const wf_lane_bounds *b = wf_bounds_of(s, which);
     const vi64 none = {0}, dropped = s->filtered ? v_load(s->dropped + lane) : none;
     const vi64 zero = weighted ? none : v_greater(8, v_load(b->zeros + lane), dropped);
     *least = v_load(b->least + lane);

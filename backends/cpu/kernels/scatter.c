@@ -252,7 +252,7 @@ __attribute__((noinline)) static bool scatter_statistic(const wf_picks *s)
     int64_t any_odd = 0;
 #pragma omp simd reduction(| : any_odd)
     for (int k = 0; k < s->count; k++)
-        any_odd |= !(splits_exactly(wx[k], x[k]) & splits_exactly(wy[k], y[k]));
+        any_odd |= (int)!splits_exactly(wx[k], x[k]) | (int)!splits_exactly(wy[k], y[k]);
     if (any_odd)
         return false;
     add_weighted(s, 0, x, w);
