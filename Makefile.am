@@ -109,6 +109,7 @@ include backends/cpu/local.mk
 include backends/cuda/local.mk
 include bindings/mpi/local.mk
 include bindings/fortran/local.mk
+include bindings/python/local.mk
 include packaging/local.mk
 include tools/local.mk
 include tools/bench/local.mk
