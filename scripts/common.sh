@@ -8,7 +8,7 @@ export MAKEFLAGS=${MAKEFLAGS:--j$(nproc) --no-print-directory}
 build_packages=(gcc g++ libc6-dev make autoconf automake libtool pkg-config)
 # shellcheck disable=SC2034 # for the scripts that source this one
 test_packages=("${build_packages[@]}" check libsubunit-dev libmpfr-dev gfortran libopenmpi-dev
-    openmpi-bin python3)
+    openmpi-bin python3 python3-dev python3-venv)
 
 # install_packages NAME...: installs those that are missing, on Debian and its relatives. Where it
 # cannot, it says so and goes on, since the tools may have come from elsewhere.

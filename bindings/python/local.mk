@@ -9,4 +9,5 @@ bindings_python_libbundled_la_LIBADD = $(libwarpfold_la_OBJECTS) $(libwarpfold_l
 bindings_python_libbundled_la_DEPENDENCIES = libwarpfold.la
 
 EXTRA_DIST += MANIFEST.in pyproject.toml setup.py bindings/python/warpfold/py.typed \
-	$(wildcard $(foreach end,py pyi pyx pxd sh,$(srcdir)/bindings/python/*/*.$(end)))
+	$(wildcard $(foreach end,py pyi pyx pxd sh,$(srcdir)/bindings/python/*/*.$(end))) \
+	bindings/python/tests/emulated/cupy.py

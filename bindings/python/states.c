@@ -84,16 +84,18 @@ static wf_status check_adding(const wf_job *job)
     return WF_OK;
 }
 
-static wf_status gather(const wf_reduce_desc *desc, void *held, wf_packed *to)
+static wf_status gather(const wf_reduce_desc *desc, size_t results, void *held, wf_packed *to)
 {
     wf_context *ctx = NULL;
     wf_job job;
     const wf_recipe *r = &job.problem.recipe;
-    wf_unfinished some = {.kind = WF_KIND_PARTIALS, .at = held};
+    wf_unfinished some = {.kind = WF_KIND_PARTIALS, .at = held, .count = 1};
+    if (!results)
+        return WF_OK;
     WF_TRY(wf_context_open(&ctx));
     WF_TRY(wf_plan_unfinished(&job, desc, 0, &some));
     WF_TRY(check_adding(&job));
-    const int64_t outputs = job.problem.outputs;
+    const int64_t outputs = (int64_t)results * (r->complex_result ? 2 : 1);
     for (some.count = MOST_HELD / wf_sums_of(r); some.first < outputs;) {
         WF_TRY(wf_plan_unfinished(&job, desc, 0, &some));
         const int64_t taken = job.problem.outputs;
@@ -113,10 +115,10 @@ static wf_status gather(const wf_reduce_desc *desc, void *held, wf_packed *to)
     return WF_OK;
 }
 
-wf_status wf_states_gather(const wf_reduce_desc *desc, wf_packed *to)
+wf_status wf_states_gather(const wf_reduce_desc *desc, size_t results, wf_packed *to)
 {
     void *held = malloc(MOST_HELD * sizeof(wf_accumulator));
-    const wf_status status = held ? gather(desc, held, to) : out_of_memory();
+    const wf_status status = held ? gather(desc, results, held, to) : out_of_memory();
     free(held);
     return status;
 }

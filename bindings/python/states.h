@@ -16,8 +16,9 @@ typedef struct wf_packed_reader {
     const unsigned char *at, *end;
 } wf_packed_reader;
 
-/* Packs the state of each result, in row-major order. Of desc->out, only the type counts. */
-wf_status wf_states_gather(const wf_reduce_desc *desc, wf_packed *to);
+/* Packs the states of all `results` results, in row-major order. Of desc->out, only the type
+ * counts. */
+wf_status wf_states_gather(const wf_reduce_desc *desc, size_t results, wf_packed *to);
 
 /* Packs the sum of one or more arrays of states. */
 wf_status wf_states_merge(wf_packed_reader *parts, size_t count, wf_packed *to);

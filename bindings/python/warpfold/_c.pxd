@@ -89,6 +89,6 @@ cdef extern from "bindings/python/states.h" nogil:
         const unsigned char *at
         const unsigned char *end
 
-    wf_status wf_states_gather(const wf_reduce_desc *desc, wf_packed *to)
+    wf_status wf_states_gather(const wf_reduce_desc *desc, size_t results, wf_packed *to)
     wf_status wf_states_merge(wf_packed_reader *parts, size_t count, wf_packed *to)
     wf_status wf_states_finish(const wf_reduce_desc *desc, size_t results, wf_packed_reader states)

@@ -5,6 +5,7 @@ Between those steps, a chunk is an array of one object, a `_States`.
 
 import dataclasses
 import functools
+import math
 from typing import Any
 
 import dask.array as da
@@ -33,8 +34,9 @@ class _States:
 def _gather(call: Call, *chunks: Array) -> Array:
     operands, _ = unmask([c if c is None else NUMPY.take(c, "a") for c in chunks])
     shape = np.broadcast_shapes(*(a.shape for a in operands if a is not None))
-    packed = _native.gather(call._replace(shape=shape), (*operands, None, None))
     kept = tuple(1 if call.axes >> k & 1 else n for k, n in enumerate(shape))
+    call = call._replace(shape=shape)
+    packed = _native.gather(call, (*operands, None, None), math.prod(kept))
     return _States(kept, packed).boxed()
 
 
@@ -61,9 +63,16 @@ class _Dask(Library):
     xp = da
 
     def take(self, value: Any, name: str, like: Array = None) -> Array:
-        if isinstance(value, da.Array):
-            return value
-        return da.from_array(NUMPY.take(value, name), asarray=False)
+        if not isinstance(value, da.Array):
+            return da.from_array(NUMPY.take(value, name), asarray=False)
+        # Dask's blockwise miscounts the chunks of such an axis if some are empty.
+        if 0 in value.shape and value.npartitions > 1 and not math.isnan(value.size):
+            return da.empty(value.shape, dtype=value.dtype, chunks=-1)
+        short = {k: -1 for k, n in enumerate(value.shape) if n <= 1 < value.numblocks[k]}
+        return value.rechunk(short) if short else value
+
+    def contiguous(self, array: Array) -> Array:
+        return array
 
     def is_at_hand(self, array: Array) -> bool:
         return False

@@ -77,7 +77,7 @@ class _Jax(Library):
         )
 
     def held_as(self) -> Callable[[str], str]:
-        return as_it_is if jax.enable_x64.value else _without_x64
+        return as_it_is if jax.config.jax_enable_x64 else _without_x64
 
     def contiguous(self, array: Array) -> Array:
         return array

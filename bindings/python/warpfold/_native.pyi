@@ -11,7 +11,7 @@ def run(call: Call, operands: Sequence[object], out: object, stream: int) -> Non
 def wait(stream: int) -> None:
     """Waits for a stream, and raises what this thread's queued calls have found."""
 
-def gather(call: Call, operands: Sequence[object]) -> bytes:
+def gather(call: Call, operands: Sequence[object], results: int) -> bytes:
     """Gives the exact states of the call's results, packed."""
 
 def merge(parts: tuple[bytes, ...]) -> bytes:

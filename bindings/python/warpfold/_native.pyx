@@ -177,14 +177,14 @@ cdef wf_packed_reader reader_of(bytes states) except *:
     return wf_packed_reader(<unsigned char *>states, <unsigned char *>states + len(states))
 
 
-def gather(call, operands):
+def gather(call, operands, size_t results):
     cdef Description d
     cdef wf_packed packed = wf_packed(NULL, 0, 0)
     cdef wf_status status
     describe(&d, call, operands, None)
     check(wf_context_set_stream(NULL, NULL))
     with nogil:
-        status = wf_states_gather(&d.desc, &packed)
+        status = wf_states_gather(&d.desc, results, &packed)
     return collect(status, &packed)
 
 

@@ -187,7 +187,10 @@ def reduce(
         y = library.cast(y, types.y or types.x)
 
     strided, is_masked = unmask((x, y, mask, weights, keys))
-    if not axes or len(shape) > MAX_RANK:
+    if not axes:  # C always reduces one
+        strided = [a if a is None else a[..., None] for a in strided]
+        shape, axes, bits = (*shape, 1), (len(shape),), 1 << len(shape)
+    if len(shape) > MAX_RANK:
         shape, strided = fold(library.xp, strided, shape, axes)
         bits = 1 << 1
     if bins is None and keys is not None and not groups:
@@ -203,7 +206,7 @@ def reduce(
         names,
         types.computed,
         ddof if type(ddof) is int and ddof >= 0 else read_count(ddof, "ddof"),
-        groups or 0 if keys is not None else 0,
+        0 if keys is None else (groups or 0),
         None if initial is None else library.bytes_of(initial, types),
     )
     result = library.compute(call, operands, out_shape)
@@ -218,7 +221,8 @@ def reduce(
         result = library.cast(result, types.result)
     if is_masked and f.rule not in (Rule.INDEX, Rule.COUNT):
         kept = _count_kept(library, call._replace(skip_nan=False), operands, out_shape)
-        result = MaskedArray(result, kept <= call.ddof if initial is None else False)
+        too_few = kept <= (call.ddof if weights is None else 0)
+        result = MaskedArray(result, too_few if initial is None else False)
     return _deliver(library, result, out)
 
 

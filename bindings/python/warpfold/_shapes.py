@@ -84,7 +84,7 @@ def fold(
     xp: Any, operands: Iterable[Array], shape: Shape, axes: Shape
 ) -> tuple[Shape, list[Array]]:
     """Reshapes operands, by a copy if need be, to three axes. The second is reduced."""
-    first = min(axes, default=len(shape))
+    first = min(axes)
     moved = tuple(sorted(axes)), tuple(range(first, first + len(axes)))
     after = [extent for k, extent in enumerate(shape) if k > first and k not in axes]
     parts = shape[:first], [shape[k] for k in axes], after

@@ -58,6 +58,8 @@ class _Torch(Library):
         return _held_as
 
     def cast(self, array: Array, to: str) -> Array:
+        if array.dtype is torch.uint64 and to == "int64":
+            return array.view(torch.int64)
         return array.to(getattr(torch, to))
 
     def contiguous(self, array: Array) -> Array:

@@ -76,6 +76,8 @@ def _natural(rule: Rule, x: str, y: str | None, weights: str | None) -> str:
 def _of_integers(rule: Rule, x: str, y: str | None, result: str) -> Types:
     if rule not in (Rule.TOTAL, Rule.DOT, Rule.SCAN):
         raise TypeError(f"the result is not an integer, so dtype cannot be {result}")
+    if x in REAL_PART or y in REAL_PART:
+        raise TypeError(f"the result is complex, so dtype cannot be {result}")
     # Wrapping at the end equals wrapping all along, so most integers need no copy.
     if x not in INTEGERS or result == "bool" or (y or x) != x:
         x = result
@@ -118,7 +120,9 @@ def settle(
             return Types(tested, None, "int32", "bool")
         result = "int64" if rule == Rule.COUNT else _natural(Rule.NORM, x, None, None)
         return Types(tested, None, "int64", held_as(asked or result))
-    result = held_as(asked or _natural(rule, x, y, weights))
+    result = asked or _natural(rule, x, y, weights)
+    if result != "uint64" or result not in (asked, x):  # PyTorch has it if it must
+        result = held_as(result)
     if result in INTEGERS:
         return _of_integers(rule, x, y, result)
     return _of_floats(rule, x, y, result, held_as("float64"))
