@@ -43,7 +43,9 @@ def race(works: dict[str, Work], runs: int, calls: int = 1) -> dict[str, float]:
 def small() -> None:
     v = np.random.default_rng(0).random(100)
     m = v.reshape(10, 10)
-    names = "sum prod mean var min argmax any count_nonzero cumsum nansum nanmean nanmax"
+    names = (
+        "sum prod mean var min argmax any count_nonzero cumsum nansum nanmean nanmax"
+    )
     cases: dict[str, Callable[[Any], Work]] = {
         name: partial(lambda name, xp: partial(getattr(xp, name), v), name)
         for name in names.split()
@@ -51,7 +53,7 @@ def small() -> None:
     cases["sum, axis=0"] = lambda xp: partial(xp.sum, m, axis=0)
     cases["sum, where"] = lambda xp: partial(xp.sum, v, where=v > 0.5)
     cases["dot"] = lambda xp: partial(xp.dot, v, v)
-    cases["norm"] = lambda xp: partial(np.linalg.norm if xp is np else wf.norm, v)
+    cases["norm"] = lambda xp: partial(getattr(xp, "linalg", xp).norm, v)
     print("| 100 doubles | NumPy, µs | Warpfold, µs | More |\n|---|--:|--:|--:|")
     for name, case in cases.items():
         theirs, ours = race({"np": case(np), "wf": case(wf)}, 101, 50).values()
@@ -66,7 +68,9 @@ def field(runs: int) -> None:
         rng = np.random.default_rng(0)
         whole = rng.normal(15, 5, FIELD).astype(dtype)
         gappy = np.where(rng.random(FIELD) < 0.1, np.nan, whole)
-        print(f"\n| {dtype} {FIELD}, speed over NumPy's on axes 0, 1, 2 | {' | '.join(others)} |")
+        print(
+            f"\n| {dtype} {FIELD}, speed over NumPy's on axes 0, 1, 2 | {' | '.join(others)} |"
+        )
         print("|---" * len(modules) + "|")
         every: dict[str, list[float]] = {name: [] for name in others}
         for f in "sum mean var nansum nanmean nanvar".split():

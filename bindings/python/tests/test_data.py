@@ -163,7 +163,9 @@ MISTAKES = [
 ]
 
 
-@pytest.mark.parametrize(("error", "cause", "call"), MISTAKES, ids=[m[1] for m in MISTAKES])
+@pytest.mark.parametrize(
+    ("error", "cause", "call"), MISTAKES, ids=[m[1] for m in MISTAKES]
+)
 def test_mistakes(error, cause, call):
     with pytest.raises(error, match=cause):
         call()

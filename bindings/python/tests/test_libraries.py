@@ -98,7 +98,9 @@ def test_functions(xp, name):
 
 
 @on(TORCH, CUPY, JAX)
-@pytest.mark.parametrize("name", "nansum nanmean nanvar nanmin nanmax nancumsum".split())
+@pytest.mark.parametrize(
+    "name", "nansum nanmean nanvar nanmin nanmax nancumsum".split()
+)
 def test_nan_forms(xp, name):
     check(xp, getattr(wf, name), GAPPY, axis=1)
 
@@ -134,7 +136,9 @@ def test_two_operands(xp):
     check(xp, wf.dot, A[0], A[1].T)
     check(xp, wf.cov, A, A[0], axis=1)
     check(xp, wf.vdot, awkward((99,), "c8"), awkward((99,), "c16", seed=1))
-    assert_same(xp.get(wf.dot([1.0, 2, 3, 4], xp.put(A[0, 0]))), wf.dot([1.0, 2, 3, 4], A[0, 0]))
+    assert_same(
+        xp.get(wf.dot([1.0, 2, 3, 4], xp.put(A[0, 0]))), wf.dot([1.0, 2, 3, 4], A[0, 0])
+    )
 
 
 @on(TORCH, CUPY, JAX)

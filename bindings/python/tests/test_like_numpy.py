@@ -29,7 +29,11 @@ def arrays(draw, dtypes, shape=None, nans=False):
     layout = draw(st.sampled_from(["C", "F", "reversed", "spaced"]))
     if layout == "spaced":
         return np.stack([a, a], axis=-1)[..., 0]
-    return np.flip(a) if layout == "reversed" and shape else np.array(a, order="CF"[layout == "F"])
+    return (
+        np.flip(a)
+        if layout == "reversed" and shape
+        else np.array(a, order="CF"[layout == "F"])
+    )
 
 
 def axes(rank, tuples=True):
@@ -144,7 +148,10 @@ def test_every_pair_of_dtypes(first):
 @given(st.data())
 def test_norm(data):
     a = data.draw(arrays(REALS, data.draw(hnp.array_shapes(max_dims=3, max_side=3))))
-    axis, keepdims = data.draw(st.integers(-a.ndim, a.ndim - 1)), data.draw(st.booleans())
+    axis, keepdims = (
+        data.draw(st.integers(-a.ndim, a.ndim - 1)),
+        data.draw(st.booleans()),
+    )
     for order in None, 0, 1, 2, np.inf, -np.inf:
         compare(wf.norm, np.linalg.norm, a, order, axis, keepdims, rounds=True)
     compare(wf.norm, np.linalg.norm, a, keepdims=keepdims, rounds=True)

@@ -36,12 +36,18 @@ def test_sums(drawn):
         assert_same(wf.sum(a, out=np.empty((), dtype)), rounded(sum(x), dtype))
 
 
-@given(vectors(3, ("f2", "f4", "f8", "i2", "i8", "u8")), st.integers(0, 2), st.booleans())
+@given(
+    vectors(3, ("f2", "f4", "f8", "i2", "i8", "u8")), st.integers(0, 2), st.booleans()
+)
 def test_statistics(drawn, ddof, weighted):
     a, b, weights = drawn
     weights = np.maximum(weights, 0) if weighted else None
     dtype = a.dtype if a.dtype.kind == "f" else "f8"
-    x, y, w = fractions(a), fractions(b), fractions(weights) if weighted else [1] * len(a)
+    x, y, w = (
+        fractions(a),
+        fractions(b),
+        fractions(weights) if weighted else [1] * len(a),
+    )
     variance, options = exact.cov(x, x, w, ddof), {"ddof": ddof, "weights": weights}
     assert_same(wf.mean(a, weights=weights), rounded(exact.mean(x, w), dtype))
     assert_same(wf.var(a, **options), rounded(variance, dtype))
@@ -113,4 +119,11 @@ def test_bins_stand_where_the_first_reduced_axis_did(padding):
 
 
 def test_a_scan_starts_again_at_each_offset():
-    assert wf.cumsum([1, 2, 3, 4, 5, 6], offsets=[1, 3, 5]).tolist() == [0, 2, 5, 4, 9, 0]
+    assert wf.cumsum([1, 2, 3, 4, 5, 6], offsets=[1, 3, 5]).tolist() == [
+        0,
+        2,
+        5,
+        4,
+        9,
+        0,
+    ]

@@ -68,7 +68,9 @@ class _Dask(Library):
         # Dask's blockwise miscounts the chunks of such an axis if some are empty.
         if 0 in value.shape and value.npartitions > 1 and not math.isnan(value.size):
             return da.empty(value.shape, dtype=value.dtype, chunks=-1)
-        short = {k: -1 for k, n in enumerate(value.shape) if n <= 1 < value.numblocks[k]}
+        short = {
+            k: -1 for k, n in enumerate(value.shape) if n <= 1 < value.numblocks[k]
+        }
         return value.rechunk(short) if short else value
 
     def contiguous(self, array: Array) -> Array:

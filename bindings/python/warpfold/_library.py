@@ -99,12 +99,13 @@ _OTHERS = (
 _known: dict[type, Library] = {}
 
 
+def _find(value: Any) -> Library:
+    for module, array_type, ours in _OTHERS:
+        if isinstance(value, getattr(sys.modules.get(module), array_type, ())):
+            library: Library = importlib.import_module(ours, __package__).LIBRARY
+            return library
+    return NUMPY
+
+
 def library_of(value: Any) -> Library:
-    library = _known.get(type(value))
-    if library is None:
-        library = NUMPY
-        for module, array_type, ours in _OTHERS:
-            if isinstance(value, getattr(sys.modules.get(module), array_type, ())):
-                library = importlib.import_module(ours, __package__).LIBRARY
-        _known[type(value)] = library
-    return library
+    return _known.get(type(value)) or _known.setdefault(type(value), _find(value))

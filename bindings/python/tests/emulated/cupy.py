@@ -68,7 +68,9 @@ class Stream:
 
 
 streams = [SimpleNamespace(ptr=0)]
-cuda = SimpleNamespace(Device=Device, Stream=Stream, get_current_stream=lambda: streams[-1])
+cuda = SimpleNamespace(
+    Device=Device, Stream=Stream, get_current_stream=lambda: streams[-1]
+)
 
 
 def copy(to, source, size, wait=True):
@@ -81,7 +83,9 @@ def copy(to, source, size, wait=True):
 
 def RawKernel(code, name):
     assert name == "late_copy"
-    return lambda grid, block, a: copy(a[0].address, a[1].address, a[0].view.nbytes, False)
+    return lambda grid, block, a: copy(
+        a[0].address, a[1].address, a[0].view.nbytes, False
+    )
 
 
 class ndarray:
@@ -107,7 +111,9 @@ class ndarray:
         low, high = np.lib.array_utils.byte_bounds(self.view)
         span = np.empty(high - low, np.uint8)
         copy(span.ctypes.data, low, span.size)
-        return np.ndarray(self.shape, self.dtype, span, self.address - low, self.strides)
+        return np.ndarray(
+            self.shape, self.dtype, span, self.address - low, self.strides
+        )
 
     def __getitem__(self, index):
         return ndarray(self.view[index])
@@ -151,7 +157,8 @@ def through_the_host(function):
 
 
 ascontiguousarray, broadcast_to, where, zeros, zeros_like = map(
-    through_the_host, (np.ascontiguousarray, np.broadcast_to, np.where, np.zeros, np.zeros_like)
+    through_the_host,
+    (np.ascontiguousarray, np.broadcast_to, np.where, np.zeros, np.zeros_like),
 )
 
 
