@@ -2,7 +2,8 @@
 """Times the Python package: `small` calls, a 3-D `field` on the CPU, and the `gpu`.
 
 Run it with OMP_NUM_THREADS=1 and NUMBA_NUM_THREADS=1. Each figure is the median of
-interleaved runs. Peers that are not installed are left out.
+interleaved runs, and the field's are of processor time. Peers that are not installed
+are left out.
 """
 
 import argparse
@@ -28,15 +29,20 @@ def installed(*names: str) -> dict[str, Any]:
     return {name: importlib.import_module(name) for name in found}
 
 
-def race(works: dict[str, Work], runs: int, calls: int = 1) -> dict[str, float]:
+def race(
+    works: dict[str, Work],
+    runs: int,
+    calls: int = 1,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, float]:
     """Seconds a call. The first round only warms up."""
     times: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(runs + 1):
         for name, work in works.items():
-            start = time.perf_counter()
+            start = clock()
             for _ in range(calls):
                 work()
-            times[name].append((time.perf_counter() - start) / calls)
+            times[name].append((clock() - start) / calls)
     return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
 
 
@@ -82,7 +88,7 @@ def field(runs: int) -> None:
                     for name, module in modules.items()
                     if hasattr(module, f)
                 }
-                seconds = race(works, runs)
+                seconds = race(works, runs, clock=time.process_time)
                 for name in works.keys() - {"NumPy"}:
                     ratios[name].append(seconds["NumPy"] / seconds[name])
                     every[name].append(ratios[name][-1])
@@ -93,46 +99,46 @@ def field(runs: int) -> None:
 
 
 def gpu(library: str) -> None:
-    """A typed C call, through ctypes, reads the same memory on the same stream."""
+    """A typed C call, through ctypes, reads the same memory."""
     import cupy
 
     c = ctypes.CDLL(library)
-    peers = installed("torch", "jax")
-
-    def finish(result: Any) -> None:
-        getattr(result, "block_until_ready", lambda: None)()
-        cupy.cuda.runtime.deviceSynchronize()
 
     def queued(work: Work, calls: int) -> None:
-        finish([work() for _ in range(calls)][-1])
+        last = [work() for _ in range(calls)][-1]
+        getattr(last, "block_until_ready", lambda: None)()
+        cupy.cuda.runtime.deviceSynchronize()
 
-    def in_c(x: Any, out: Any) -> None:
-        call = c.wf_sum_f32 if x.itemsize == 4 else c.wf_sum_f64
-        pointers = ctypes.c_void_p(x.data.ptr), ctypes.c_void_p(out.data.ptr)
-        assert call(None, pointers[0], ctypes.c_size_t(x.size), pointers[1]) == 0
-
-    if "jax" in peers:
-        peers["jax"].config.update("jax_enable_x64", True)
-    print("| Sum of 2^27 | From | µs a call | Over C's time |\n|---|---|--:|--:|")
-    for dtype in "float32", "float64":
-        x, out = cupy.random.random(GPU_ELEMENTS, dtype), cupy.empty((), dtype)
-        arrays = {"cupy": x}
-        for name, module in peers.items():
-            arrays[name] = getattr(module, "numpy", module).from_dlpack(x)
-        works: dict[str, Work] = {"C": partial(in_c, x, out)}
-        works |= {name: partial(wf.sum, array) for name, array in arrays.items()}
-        assert len({float(wf.sum(a)) for a in arrays.values()}) == 1
+    def compare(name: str, adopt: Callable[[Any], Any], dtype: str) -> None:
+        pattern = np.random.default_rng(0).random(1 << 20).astype(dtype)
+        x = cupy.tile(cupy.asarray(pattern), GPU_ELEMENTS // pattern.size)
+        out = cupy.empty((), dtype)
+        in_c = partial(
+            c.wf_sum_f32 if dtype == "float32" else c.wf_sum_f64,
+            None,
+            ctypes.c_void_p(x.data.ptr),
+            ctypes.c_size_t(GPU_ELEMENTS),
+            ctypes.c_void_p(out.data.ptr),
+        )
+        in_python = partial(wf.sum, adopt(x))
+        assert in_c() == 0 and float(in_python()) == float(out.get())
         for how, calls in ("100 queued", 100), ("each awaited", 1):
-            batches: dict[str, Work] = {
-                name: partial(queued, work, calls) for name, work in works.items()
+            works: dict[str, Work] = {
+                "C": partial(queued, in_c, calls),
+                name: partial(queued, in_python, calls),
             }
-            seconds = race(batches, 5 + 100 // calls)
-            for name, t in seconds.items():
-                print(
-                    f"| {dtype}, {how} | {name} | {1e6 * t / calls:.1f} "
-                    f"| {t / seconds['C']:.3f} |",
-                    flush=True,
-                )
+            theirs, ours = (t / calls for t in race(works, 5 + 100 // calls).values())
+            figures = f"{1e6 * theirs:.1f} | {1e6 * ours:.1f} | {ours / theirs:.3f}"
+            print(f"| {name}, {dtype}, {how} | {figures} |", flush=True)
+
+    print("| Sum of 2^27 | C, µs | Python, µs | Ratio |\n|---|--:|--:|--:|")
+    for name in filter(importlib.util.find_spec, ["cupy", "torch", "jax"]):
+        module = importlib.import_module(name)
+        if name == "jax":
+            module.config.update("jax_enable_x64", True)
+            module = module.numpy
+        for dtype in "float32", "float64":
+            compare(name, module.from_dlpack, dtype)
 
 
 def main() -> None:
