@@ -77,8 +77,8 @@ def test_what_cannot_be_chunked_says_so():
     lazy = da.ones(10, chunks=3)
     with pytest.raises(NotImplementedError, match="no prod of a Dask array"):
         wf.prod(lazy)
-    with pytest.raises(NotImplementedError, match="no sum by groups"):
-        wf.sum(lazy, offsets=[0, 4])
+    with pytest.raises(NotImplementedError, match="no by with a Dask array"):
+        wf.sum(lazy, by=lazy > 0)
 
 
 def states_of(result):

@@ -24,6 +24,7 @@ def read_count(value: Any, name: str) -> int:
 
 
 def read_integers(library: Library, value: Any, name: str, like: Array) -> Array:
+    library.check_groups(name)
     array = library.take(value, name, like)
     if name_of(array.dtype) in INTEGERS:
         return array

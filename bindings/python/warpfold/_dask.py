@@ -73,18 +73,17 @@ class _Dask(Library):
         }
         return value.rechunk(short) if short else value
 
-    def contiguous(self, array: Array) -> Array:
-        return array
+    def check_groups(self, name: str) -> None:
+        raise NotImplementedError(f"warpfold takes no {name} with a Dask array")
 
     def is_at_hand(self, array: Array) -> bool:
         return False
 
     def compute(self, call: Call, operands: Operands, shape: Shape) -> Array:
-        grouped = any(a is not None for a in operands[4:])
-        if grouped or call.operation not in _ADDITIVE:
+        if call.operation not in _ADDITIVE:
             raise NotImplementedError(
-                f"warpfold has no {call.operation}{' by groups' if grouped else ''} of "
-                "a Dask array; use Dask's own, or map_blocks"
+                f"warpfold has no {call.operation} of a Dask array; use Dask's own, or "
+                "map_blocks"
             )
         rank = len(call.shape)
         every = tuple(range(rank))

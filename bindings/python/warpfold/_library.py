@@ -62,6 +62,9 @@ class Library:
         _native.run(call, operands, out, 0)
         return out
 
+    def check_groups(self, name: str) -> None:
+        """Raises if this library takes no keys or offsets."""
+
     def check_out(self, out: Array, like: Array) -> None:
         if not isinstance(out, self.array_type):
             raise TypeError(
