@@ -7,9 +7,11 @@
 enum {
     WF_MAX_TURNS = 32,           /* a thread notes those that it postpones in one word */
     WF_LONGEST_STRAND = 1 << 30, /* it counts their positions in an int */
-    WF_MIDDLING_LANES = 4,
-    WF_LEAST_VECTOR_LANES = 8 /* fewer have runs too short to repay a load for their ends */
+    WF_MIDDLING_LANES = 4
 };
+
+/* For elements of so many bytes. Fewer have runs too short to repay a load for their ends. */
+#define WF_LEAST_VECTOR_LANES(bytes) ((bytes) == 2 ? 4 : 8)
 
 typedef struct wf_teams {
     /* A team is a warp or a block, and works on a `group` of neighbouring outputs with `lanes`

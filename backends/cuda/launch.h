@@ -137,7 +137,8 @@ typedef struct wf_launch {
     int64_t rows;
     bool rows_abreast;                      /* neighbouring lanes take neighbouring rows */
     int64_t component_at[2][WF_MAX_ARRAYS]; /* in x and in y: bytes from the first component */
-    int most_partials;                      /* that scratch memory holds, of this variant's */
+    int retry_lanes;   /* for each output, where the exact kernel has many to try again */
+    int most_partials; /* that scratch memory holds, of this variant's */
     wf_key_masks keys;
     wf_teams teams;
     wf_cuts cuts;

@@ -13,7 +13,15 @@ enum {
      * less spend their time merging, and moments most of all. */
     BYTES_A_LANE = 96,
     MOMENTS_A_LANE = 32,
-    NARROW_A_LANE = 256, /* elements of one or two bytes, which come in vectors */
+
+    /* Elements of one or two bytes are read so soon that a lane must take many to repay its task.
+     */
+    NARROW_A_LANE = 1024,
+    LEAST_NARROW_ROW = 256,
+
+    /* Positions for a lane that tries an undecided output again. */
+    ROW_RETRY = 8,
+    COLUMN_RETRY = 128,
 
     LONGEST_TURN = 32,     /* positions */
     BYTES_A_THREAD = 2048, /* in all its turns */
@@ -155,8 +163,8 @@ static int64_t share_of_a_lane(const wf_launch *l)
     const wf_problem *p = &l->problem;
     const int64_t bytes = position_bytes(p);
     if (p->bytes[WF_OPERAND_X] < 4 && p->recipe.state != WF_STATE_PRODUCT && wf_is_dense(p) &&
-        length_of(l) >= NARROW_A_LANE)
-        return wf_imin(NARROW_A_LANE, length_of(l) / WF_LEAST_VECTOR_LANES);
+        length_of(l) >= LEAST_NARROW_ROW)
+        return wf_imin(NARROW_A_LANE, length_of(l) / WF_LEAST_VECTOR_LANES(p->bytes[WF_OPERAND_X]));
     if (p->recipe.state == WF_STATE_MOMENTS || p->recipe.state == WF_STATE_STATISTIC)
         return MOMENTS_A_LANE;
     if (p->recipe.state == WF_STATE_PRODUCT && length_of(l) * bytes > BYTES_A_LANE)
@@ -186,9 +194,10 @@ static void form_teams(wf_launch *l, int64_t threads)
     const int64_t length = length_of(l), columns = columns_of(l);
     const bool narrow = is_narrow(l);
     const int64_t useful = wf_bit_ceil(wf_ceil_div(length, share_of_a_lane(l)));
-    const int64_t lanes = narrow ? wf_imin(useful, bit_floor(WF_WARP / columns)) : 1;
     const int64_t wanted =
         wf_imin(wf_bit_ceil(wf_ceil_div(threads / 2, p->outputs)), bit_floor(length / LEAST_SPLIT));
+    const int64_t lanes =
+        narrow ? wf_imin(wf_imax(useful, wanted), bit_floor(WF_WARP / columns)) : 1;
     if (sizes_up_segments(l, threads))
         form_warps(&l->teams, columns, 1);
     else if (wanted >= (narrow ? WF_BLOCK_WARPS * lanes : 2))
@@ -315,6 +324,8 @@ int64_t wf_lay_out_teams(wf_launch *l, int resident, bool may_take_turns)
     l->teams.dense = wf_is_dense(&l->problem) && !(l->problem.features & (WF_FILTERS | WF_HAS_Y));
     l->teams.vectors = has_vectors(l);
     l->teams.prefetches = prefetches(l);
+    l->retry_lanes =
+        (int)clamp(bit_floor(length_of(l) / (is_narrow(l) ? ROW_RETRY : COLUMN_RETRY)), 1, WF_WARP);
     if (l->problem.offsets)
         choose_cuts(l, threads);
     return wf_ceil_div(g->groups * g->splits, teams_a_block);

@@ -110,7 +110,7 @@ static wf_variant choose_summed(wf_launch *l)
     if (r->state == WF_STATE_STATISTIC) {
         if (!widens || (r->finish == WF_FINISH_MEAN && r->term != WF_TERM_VALUE))
             return WF_VARIANT_statistics_any;
-        return converts ? WF_VARIANT_statistics_f64 : WF_BY_TYPE(p, statistics);
+        return converts || r->absolute ? WF_VARIANT_statistics_f64 : WF_BY_TYPE(p, statistics);
     }
     if (r->state == WF_STATE_MOMENTS) {
         if (wf_has_only(p, SCALARS))

@@ -457,6 +457,44 @@ START_TEST(every_weighting_in_every_form)
 }
 END_TEST
 
+static void check_outputs(test_case c, size_t outputs, size_t length, bool columns)
+{
+    c.rank = 2;
+    c.shape[columns] = outputs;
+    c.shape[!columns] = length;
+    c.axes = WF_AXIS(!columns);
+    check_case(&c);
+}
+
+/* A GPU tries these again a few lanes at a time, centred and scaled. */
+START_TEST(many_outputs_that_the_bounded_pass_leaves)
+{
+    static const test_case kinds[] = {
+        {.op = WF_VAR, .type = WF_F64, .weight_type = WF_F64},
+        {.op = WF_MEAN, .type = WF_F64, .weight_type = WF_F64},
+        {.op = WF_COV, .type = WF_F64, .ddof = 1},
+        {.op = WF_SUM, .type = WF_F64, .mask_type = WF_F64, .start = START_VALUE},
+        {.op = WF_STD, .type = WF_I64},
+        {.op = WF_STD, .type = WF_CF64, .weight_type = WF_F32, .narrow = WF_F32},
+        {.op = WF_COV, .type = WF_F64, .y_type = WF_U64, .weight_type = WF_I64}};
+    static const pattern patterns[] = {DATA_OFFSET, DATA_SUBNORMAL, DATA_RESIDUE, DATA_HUGE};
+    for (size_t k = 0; k < by_tier(1, 3) * COUNT(kinds) * COUNT(patterns); k++) {
+        test_case c = kinds[k % COUNT(kinds)];
+        c.pattern = patterns[k % COUNT(patterns)];
+        c.seed = k;
+        check_outputs(c, by_tier(20, 70), k % 3 ? 5 : 70, k % 5 < 2);
+    }
+}
+END_TEST
+
+START_TEST(more_undecided_outputs_than_a_gpu_lists)
+{
+    const test_case c = {
+        .op = WF_STD, .type = WF_F64, .weight_type = WF_F64, .pattern = DATA_SUBNORMAL};
+    check_outputs(c, by_tier(100, 80000), 3, false);
+}
+END_TEST
+
 void statistics_suite(void)
 {
     test_on(BOTH, weights);
@@ -473,4 +511,6 @@ void statistics_suite(void)
     test_on(BOTH, masks_of_any_real_type);
     test_on(CPU, the_oracle_follows_the_definition);
     test_on(BOTH, every_weighting_in_every_form);
+    test_on(BOTH, many_outputs_that_the_bounded_pass_leaves);
+    test_on(CUDA, more_undecided_outputs_than_a_gpu_lists);
 }

@@ -34,12 +34,6 @@ WF_DEVICE double sum_of_marks(uint64_t tally)
 /* What the bits of some doubles have in common: their value, or one of these NaNs. */
 constexpr uint64_t common_to_none = ~UINT64_C(0), nothing_common = common_to_none - 1;
 
-/* From the bits that are one in some value, and those that are zero in some. */
-WF_DEVICE uint64_t common_of(uint64_t ones, uint64_t zeros)
-{
-    return ones & zeros ? nothing_common : ones | zeros ? ones : common_to_none;
-}
-
 WF_DEVICE uint64_t merge_common(uint64_t a, uint64_t b)
 {
     return b == common_to_none || b == a ? a : a == common_to_none ? b : nothing_common;
@@ -139,6 +133,7 @@ struct bounded_sum {
         mark(a, b);
     }
 
+    template <bool Long = false>
     WF_DEVICE void add_moments(T (&values)[4], unsigned keep)
     {
 #pragma unroll
@@ -148,7 +143,10 @@ struct bounded_sum {
         }
         if (x.is_lifted() && stays_small(values, values))
             lift(values, values);
-        x.sum[1].add_products(values, values);
+        if constexpr (Long && sizeof(T) == 8)
+            x.sum[1].add_later_squares(values);
+        else
+            x.sum[1].add_products(values, values);
         add_values(values);
     }
 
@@ -164,7 +162,7 @@ struct bounded_sum {
     {
         x.tally |= (uint64_t)count;
         if constexpr (partial_type::compares)
-            x.common = common_of(ones, zeros);
+            x.common = ones & zeros ? nothing_common : ones | zeros ? ones : common_to_none;
         return x;
     }
 

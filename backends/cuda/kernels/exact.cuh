@@ -5,7 +5,7 @@
 #define WF_KERNELS_EXACT_CUH
 
 #include "backends/cuda/kernels/kinds.cuh"
-#include "backends/cuda/kernels/sum_reader.cuh"
+#include "backends/cuda/kernels/retry.cuh"
 
 #define WF_SUM_KERNELS(kernels, name, ...)                                                         \
     kernels(name, wf::sum_reader<__VA_ARGS__>)                                                     \
@@ -139,42 +139,83 @@ WF_DEVICE void read_exactly(wf_accumulator *total, const wf_launch &l, int64_t o
     }
 }
 
+/* The whole block calls this, as one of `teams` that share the output and use joint sums from
+ * number `joint` on. */
 template <typename Terms>
-WF_DEVICE void reduce_exactly(const wf_launch &l)
+WF_DEVICE void reduce_output(const wf_launch &l, int64_t output, int team, int teams, int64_t joint)
 {
     constexpr int most = most_sums<Terms>;
     __shared__ wf_accumulator total[most];
+    const int sums = sums_of<most>(l);
+#pragma unroll 1
+    for (int k = 0; k < sums; k += Terms::sums)
+        read_exactly<Terms>(total + k, l, output, k, team, teams);
+    if (teams > 1) {
+        wf_joint_sum *joints = &l.scratch->joint[joint];
+        for_each_word(total, sums, [&](int64_t &word, int sum, int k) {
+            detail::add_atomically(&joints[sum / 2].acc[sum % 2].word[k], word);
+        });
+        if (!arrives_last(&joints->arrived, (unsigned)teams))
+            return;
+        for_each_word(total, sums, [&](int64_t &word, int sum, int k) {
+            word = __ldcg(&joints[sum / 2].acc[sum % 2].word[k]);
+            joints[sum / 2].acc[sum % 2].word[k] = 0;
+        });
+    }
+    finish_exactly<most>(l, output, total);
+}
+
+/* The whole block calls this. It retries what is undecided among the `entries` of the list, or the
+ * outputs if that overflowed, from `first` on. Returns how many it leaves in the queue. */
+WF_DEVICE unsigned retry_some(const wf_launch &l, int64_t first, int64_t entries, bool overflowed,
+                              int64_t *queue)
+{
+    __shared__ unsigned queued;
+    const int64_t entry = first + threadIdx.x / l.retry_lanes;
+    const int64_t output = overflowed || entry >= entries ? entry : l.scratch->undecided[entry];
+    const bool busy = entry < entries && (!overflowed || is_marked_undecided(l.problem, output));
+    if (!__syncthreads_or(busy))
+        return 0;
+    if (threadIdx.x == 0) {
+        queued = 0;
+        note_exact_pass(l);
+    }
+    __syncthreads();
+    if (__any_sync(all_lanes, busy) && !retry(l, l.retry_lanes, busy, output) && busy &&
+        threadIdx.x % l.retry_lanes == 0)
+        queue[atomicAdd(&queued, 1u)] = output;
+    __syncthreads();
+    return queued;
+}
+
+template <typename Terms>
+WF_DEVICE void reduce_exactly(const wf_launch &l)
+{
+    constexpr bool may_retry = !Terms::has_vectors;
+    __shared__ int64_t queue[may_retry ? WF_BLOCK : 1];
     const unsigned listed = l.listed ? l.scratch->undecided_count : 0;
-    const bool marked = !Terms::has_vectors && listed > WF_MAX_PARTIALS;
-    const int64_t outputs = l.listed && !marked ? listed : l.problem.outputs;
+    const bool overflowed = may_retry && listed > WF_MAX_PARTIALS;
+    const bool retries = overflowed || (may_retry && listed > gridDim.x);
+    const int64_t outputs = l.listed && !overflowed ? listed : l.problem.outputs;
     if (!outputs)
         return;
-    const int sums = sums_of<most>(l), joints = (sums + 1) / 2;
-    const int teams = outputs < gridDim.x && outputs * joints <= WF_MAX_JOINTS
+    const int joints = (sums_of<most_sums<Terms>>(l) + 1) / 2;
+    const int teams = !retries && outputs < gridDim.x && outputs * joints <= WF_MAX_JOINTS
                           ? (int)(gridDim.x / (unsigned)outputs)
                           : 1;
-    for (int64_t unit = blockIdx.x; unit < outputs * teams; unit += gridDim.x) {
+    const int64_t each = retries ? WF_BLOCK / l.retry_lanes : 1;
+    for (int64_t unit = blockIdx.x * each; unit < outputs * teams; unit += gridDim.x * each) {
         const int64_t entry = teams > 1 ? (int)unit % (int)outputs : unit;
-        const int64_t output = l.listed && !marked ? l.scratch->undecided[entry] : entry;
-        if (marked && !is_marked_undecided(l.problem, output))
-            continue;
+        unsigned count = 1;
+        if constexpr (may_retry)
+            count = retries ? retry_some(l, entry, outputs, overflowed, queue) : 1;
 #pragma unroll 1
-        for (int k = 0; k < sums; k += Terms::sums)
-            read_exactly<Terms>(total + k, l, output, k, teams > 1 ? (int)unit / (int)outputs : 0,
-                                teams);
-        if (teams > 1) {
-            wf_joint_sum *joint = &l.scratch->joint[entry * joints];
-            for_each_word(total, sums, [&](int64_t &word, int sum, int k) {
-                detail::add_atomically(&joint[sum / 2].acc[sum % 2].word[k], word);
-            });
-            if (!arrives_last(&joint->arrived, (unsigned)teams))
-                break;
-            for_each_word(total, sums, [&](int64_t &word, int sum, int k) {
-                word = __ldcg(&joint[sum / 2].acc[sum % 2].word[k]);
-                joint[sum / 2].acc[sum % 2].word[k] = 0;
-            });
-        }
-        finish_exactly<most>(l, output, total);
+        for (unsigned k = 0; k < count; k++)
+            reduce_output<Terms>(l,
+                                 retries    ? queue[k]
+                                 : l.listed ? l.scratch->undecided[entry]
+                                            : entry,
+                                 teams > 1 ? (int)unit / (int)outputs : 0, teams, entry * joints);
     }
     if (l.listed && arrives_last(&l.scratch->arrived, gridDim.x) && threadIdx.x == 0)
         l.scratch->undecided_count = 0;

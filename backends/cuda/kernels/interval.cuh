@@ -66,6 +66,25 @@ struct interval {
             add_product(x[k], y[k]);
     }
 
+    /* For a sum of squares that has grown for a while. If these do not double it, each step that
+     * `high` takes is an exact difference (Sterbenz), which halves the work. */
+    WF_DEVICE void add_later_squares(const double (&x)[4])
+    {
+        constexpr unsigned doubling = 1 << (WF_FRACTION_BITS - 32);
+        double steps[5] = {high};
+#pragma unroll
+        for (int k = 0; k < 4; k++)
+            steps[k + 1] = fma(x[k], x[k], steps[k]);
+        if ((unsigned)__double2hiint(steps[4]) - (unsigned)__double2hiint(high) >= doubling)
+            return add_products(x, x);
+        high = steps[4];
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+            const double back = steps[k] - steps[k + 1];
+            widen(__fma_rd(x[k], x[k], back), __fma_ru(x[k], x[k], back));
+        }
+    }
+
     /* Good to 2^-51 of the terms, which decides a float but seldom a double. */
     WF_DEVICE void add_products(const float (&x)[4], const float (&y)[4])
     {
@@ -76,6 +95,20 @@ struct interval {
             above = __fma_ru(x[k], y[k], above);
         }
         add(below, above);
+    }
+
+    /* Of term(k) * factor(k), which have few bits, so that a double nearly always holds their sum.
+     */
+    template <int Count, typename Term, typename Factor>
+    WF_DEVICE void add_short_products(Term term, Factor factor)
+    {
+        double below[2] = {}, above[2] = {};
+#pragma unroll
+        for (int k = 0; k < Count; k++) {
+            below[k % 2] = __fma_rd(term(k), factor(k), below[k % 2]);
+            above[k % 2] = __fma_ru(term(k), factor(k), above[k % 2]);
+        }
+        add(__dadd_rd(below[0], below[1]), __dadd_ru(above[0], above[1]));
     }
 
     WF_DEVICE void merge(interval other)

@@ -17,6 +17,11 @@ WF_DEVICE double upper_end(interval s)
     return __dadd_ru(s.high, s.up);
 }
 
+WF_DEVICE interval interval_of(wf_ball b)
+{
+    return interval{b.high, __fma_rd(-2, b.error, b.low), __fma_ru(2, b.error, b.low)};
+}
+
 /* s / n, for n >= 1. Any two guesses q and c would do, since the remainder is bounded, and dividing
  * it could only shrink it. Good ones leave none where the quotient is a tie. */
 WF_DEVICE interval over(interval s, double n)

@@ -6,8 +6,8 @@
 
 #include "backends/cuda/kernels/bounded_sum.cuh"
 #include "backends/cuda/kernels/partials.cuh"
+#include "backends/cuda/kernels/statistic_finish.cuh"
 #include "backends/cuda/kernels/walk.cuh"
-#include "core/problem/statistic.h"
 
 namespace wf {
 
@@ -21,22 +21,23 @@ struct statistic_partial {
 template <int Sums>
 constexpr bool is_wide<statistic_partial<Sums>> = true;
 
-WF_DEVICE bool is_second_order(const wf_recipe &r)
-{
-    return r.finish == WF_FINISH_VARIANCE || r.finish == WF_FINISH_DEVIATION;
-}
-
-/* For two operands, of which y may be the weights or absent. The last sum is that of y. */
-template <typename T>
+/* For two operands, of which y may be the weights or absent. The last sum is that of y. A sink that
+ * `widens` also takes maps and the other summed states. A `Lean` one takes only a weighted mean,
+ * and so has registers to spare. */
+template <typename T, bool Lean = false>
 struct statistic_sink : reading<bits_of<T>, y_use::operand> {
     using bits = bits_of<T>;
-    static constexpr bool widens = sizeof(T) == 8;
+    static constexpr bool widens = sizeof(T) == 8 && !Lean;
     static constexpr int sums = 3;
 
     const wf_recipe &r;
     interval first = {0, 0, 0}, products = {0, 0, 0}, last = {0, 0, 0};
-    uint64_t marks = 0;
-    bits ones[2] = {}, zeros[2] = {}; /* the bits that are so in some value */
+    bits sample[2] = {}; /* the first x and y that had weight */
+
+    /* Registers are scarce, so one holds these, below the upper half of a tally's marks. */
+    static constexpr uint32_t sampled = 1, x_differs = 2, y_differs = 4,
+                              both_marks = (plus_mark | minus_mark) >> 32;
+    uint32_t seen = 0;
 
     WF_DEVICE explicit statistic_sink(const wf_launch &l) : r(l.problem.recipe)
     {
@@ -48,7 +49,7 @@ struct statistic_sink : reading<bits_of<T>, y_use::operand> {
         T x[4], y[4];
         memcpy(x, q.x, sizeof x);
         memcpy(y, q.y, sizeof y);
-        if (r.absolute || (widens && r.state == WF_STATE_SUM && r.term == WF_TERM_SQUARE)) {
+        if (widens && (r.absolute || (r.state == WF_STATE_SUM && r.term == WF_TERM_SQUARE))) {
 #pragma unroll
             for (int k = 0; k < 4; k++) {
                 x[k] = fabs(x[k]);
@@ -56,28 +57,37 @@ struct statistic_sink : reading<bits_of<T>, y_use::operand> {
             }
         }
         const bool weighs =
-            r.weighted || (widens && r.state == WF_STATE_SUM && r.term != WF_TERM_VALUE);
+            Lean || r.weighted || (widens && r.state == WF_STATE_SUM && r.term != WF_TERM_VALUE);
         if (weighs)
             add_weighted(x, y);
         else
             add_unweighted(x, y);
         if (!widens || r.state == WF_STATE_STATISTIC)
             last.add_values(y);
-        if (is_second_order(r))
+        if (has_products())
             compare(x, y, q.keep);
-        if (!wf_is_finite(first.high + last.high) && marks != (plus_mark | minus_mark))
+        if (!wf_is_finite(first.high + last.high) && seen < both_marks)
             mark(x, y, weighs);
     }
 
     WF_DEVICE auto partial(int64_t count) const
     {
-        return statistic_partial<sums>{
-            {first, products, last},
-            marks | (uint64_t)count,
-            {common_of(ones[0], zeros[0]), common_of(ones[1], zeros[1])}};
+        const auto common = [&](int k) {
+            return !(seen & sampled)       ? common_to_none
+                   : seen & x_differs << k ? nothing_common
+                                           : sample[k];
+        };
+        return statistic_partial<sums>{{first, products, last},
+                                       (uint64_t)(seen & both_marks) << 32 | (uint64_t)count,
+                                       {common(0), common(1)}};
     }
 
 private:
+    WF_DEVICE bool has_products() const
+    {
+        return !Lean && is_second_order(r);
+    }
+
     /* A product of floats is exact in a double. */
     static WF_DEVICE void add_products(interval &s, const T (&a)[4], const T (&b)[4])
     {
@@ -93,8 +103,10 @@ private:
     /* What w * x drops lies between two ends, which differ only if it underflows. */
     WF_DEVICE void add_weighted(const T (&x)[4], const T (&w)[4])
     {
+        if (sizeof(T) == 4 && !has_products() && r.out_type != WF_F64)
+            return first.add_products(x, w);
         add_products(first, x, w);
-        if (!is_second_order(r))
+        if (!has_products())
             return;
 #pragma unroll
         for (int k = 0; k < 4; k++) {
@@ -111,7 +123,7 @@ private:
     WF_DEVICE void add_unweighted(const T (&x)[4], const T (&y)[4])
     {
         first.add_values(x);
-        if (!is_second_order(r))
+        if (!has_products())
             return;
         if (r.term == WF_TERM_PRODUCT) {
             add_products(products, x, y);
@@ -125,14 +137,16 @@ private:
     /* Ordinary data differs within its first quad. */
     WF_DEVICE void compare(const T (&x)[4], const T (&y)[4], unsigned keep)
     {
-        if (ones[0] & zeros[0] && (!wf_is_covariance(&r) || ones[1] & zeros[1]))
+        if (seen & x_differs && (!wf_is_covariance(&r) || seen & y_differs))
             return;
 #pragma unroll
         for (int k = 0; k < 4; k++) {
             if (!(keep >> k & 1) || (r.weighted && y[k] == 0))
                 continue;
-            ones[0] |= bit_cast<bits>(x[k]), zeros[0] |= ~bit_cast<bits>(x[k]);
-            ones[1] |= bit_cast<bits>(y[k]), zeros[1] |= ~bit_cast<bits>(y[k]);
+            if (!(seen & sampled))
+                sample[0] = bit_cast<bits>(x[k]), sample[1] = bit_cast<bits>(y[k]);
+            seen |= sampled | (bit_cast<bits>(x[k]) != sample[0] ? x_differs : 0) |
+                    (bit_cast<bits>(y[k]) != sample[1] ? y_differs : 0);
         }
     }
 
@@ -141,10 +155,10 @@ private:
     {
 #pragma unroll
         for (int k = 0; k < 4; k++) {
-            if (!isfinite(y[k]) && r.state == WF_STATE_STATISTIC)
-                marks = plus_mark | minus_mark;
+            if (!isfinite(y[k]) && (!widens || r.state == WF_STATE_STATISTIC))
+                seen |= both_marks;
             else if (!isfinite(x[k]) || !isfinite(y[k]))
-                marks |= marks_of(weighs ? x[k] * y[k] : x[k]);
+                seen |= (uint32_t)(marks_of(weighs ? x[k] * y[k] : x[k]) >> 32);
         }
     }
 };

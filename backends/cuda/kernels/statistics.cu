@@ -1,6 +1,5 @@
 /* Weighted means and variances, covariances, and sums whose operands must be widened. What they
  * leave undecided goes to the exact kernel of sum_any. */
-#include "backends/cuda/kernels/interval_finish.cuh"
 #include "backends/cuda/kernels/kinds.cuh"
 #include "backends/cuda/kernels/statistic_sum.cuh"
 
@@ -42,21 +41,40 @@ struct statistic_state {
         return a;
     }
 
-    /* Sums and means. */
+    static WF_DEVICE bool is_constant(const wf_recipe &r, const partial &x)
+    {
+        const bool same_x = x.common[0] != nothing_common, same_y = x.common[1] != nothing_common;
+        return wf_is_covariance(&r) ? same_x || same_y : same_x && (!r.second_sum || same_y);
+    }
+
+    static WF_DEVICE interval weights_of(const wf_recipe &r, const partial &x)
+    {
+        return r.weighted ? x.sum[2] : interval{(double)(x.tally & count_bits), 0, 0};
+    }
+
+    static __device__ __noinline__ bool store_second_order(const wf_recipe &r, char *at, partial x)
+    {
+        const second_order_sums sums = {weights_of(r, x), x.sum[0], x.sum[2], x.sum[1]};
+        return store_if_decided(at, r.out_type, second_order_of(r, sums, is_constant(r, x)),
+                                r.finish == WF_FINISH_DEVIATION);
+    }
+
     template <int N>
     static WF_DEVICE unsigned emit_plain(const wf_launch &l, char *out,
                                          const several<partial, N> &x, unsigned due)
     {
         const wf_recipe &r = l.problem.recipe;
-        const bool mean = r.finish == WF_FINISH_MEAN;
-        if (!last_is_y || wf_is_half(r.out_type) || (!mean && r.finish != WF_FINISH_VALUE))
+        if (!last_is_y || r.finish == WF_FINISH_ROOT)
             return due;
         return store_each<N>(l, out, due, [&](char *at, int q) {
             const partial &own = x.of[q];
-            const interval count = {(double)(own.tally & count_bits), 0, 0};
-            const interval s = mean ? over(*own.sum, r.weighted ? own.sum[2] : count) : *own.sum;
-            return own.tally < minus_mark && (r.out_type == WF_F32 ? store_rounded<float>(at, s)
-                                                                   : store_rounded<double>(at, s));
+            if (own.tally >= minus_mark)
+                return false;
+            if (is_second_order(r))
+                return store_second_order(r, at, own);
+            const bool mean = r.finish == WF_FINISH_MEAN;
+            return store_if_decided(at, r.out_type,
+                                    mean ? over(*own.sum, weights_of(r, own)) : *own.sum, false);
         });
     }
 
@@ -64,7 +82,6 @@ struct statistic_state {
     {
         const wf_problem &p = l.problem;
         const wf_recipe &r = p.recipe;
-        const bool same_x = x.common[0] != nothing_common, same_y = x.common[1] != nothing_common;
         wf_statistics s = {};
         if (last_is_y && r.finish == WF_FINISH_MEAN)
             x.sum[1] = x.sum[2];
@@ -73,22 +90,11 @@ struct statistic_state {
             s.sum[k] = x.sum[k].ball();
         s.count = (int64_t)(x.tally & count_bits);
         s.non_finite = x.tally < minus_mark ? 0 : sum_of_marks(x.tally);
-        s.constant = wf_is_covariance(&r) ? same_x || same_y : same_x && (!r.second_sum || same_y);
+        s.constant = is_constant(r, x);
         if (emit_statistics(p, output, s))
             return true;
         mark_undecided(p, output);
         return false;
-    }
-
-private:
-    template <typename T>
-    static WF_DEVICE bool store_rounded(char *at, interval s)
-    {
-        T result;
-        const bool decided = round_interval(s, &result) && isfinite(result);
-        if (decided)
-            *(T *)at = result;
-        return decided;
     }
 };
 
@@ -116,9 +122,14 @@ struct statistic_reader : reading<bits_of<T>, y_use::operand>, listing_reader {
 
     static WF_DEVICE auto read_vectors(const wf_launch &l, const place &at, int team, int teams)
     {
-        sink sums(l);
-        walk_blocks<WF_TILE_BYTES>(sums, l, at, l.run, team, teams);
-        return sums.partial(team == 0 && threadIdx.x == 0 ? l.run.end - l.run.begin : 0);
+        const auto read_into = [&](auto sums) {
+            walk_blocks<WF_TILE_BYTES>(sums, l, at, l.run, team, teams);
+            return sums.partial(team == 0 && threadIdx.x == 0 ? l.run.end - l.run.begin : 0);
+        };
+        const wf_problem &p = l.problem;
+        const bool lean = p.recipe.weighted && p.recipe.finish == WF_FINISH_MEAN &&
+                          !(p.features & (WF_HAS_CONVERSION | WF_HAS_ABSOLUTE));
+        return lean ? read_into(statistic_sink<T, true>(l)) : read_into(sink(l));
     }
 };
 

@@ -82,6 +82,20 @@ struct exact_redo {
             round_exactly(words, l, shuffle(output, __ffs((int)left) - 1));
     }
 
+    static WF_DEVICE bool emit_leading(exact_sum sum, const wf_launch &l, int64_t output,
+                                       int64_t count)
+    {
+        partial x = state::identity(l.problem.recipe);
+        bool lifted;
+        x.sum[0] = sum.leading(&lifted);
+        x.tally = (uint64_t)count | (partial::lifts && !lifted ? lowered_mark : 0);
+        if (sizeof(T) == 4 || !lifted || partial::lifts)
+            return state::emit(l, output, x);
+        return l.problem.initial == WF_INITIAL_NONE && l.problem.recipe.out_type == WF_F64 &&
+               emit_lifted<false>(l.problem, output,
+                                  wf_estimate{x.sum[0].ball(), {}, count, false});
+    }
+
 private:
     /* The whole warp calls this. Leaves one of an output's sums in its first lane, with the count.
      */
@@ -110,20 +124,6 @@ private:
         for (int step = 1; step < f.lanes; step *= 2)
             count += shuffle_down(count, step * f.width, lockstep(warp_size));
         return count;
-    }
-
-    static WF_DEVICE bool emit_leading(exact_sum sum, const wf_launch &l, int64_t output,
-                                       int64_t count)
-    {
-        partial x = state::identity(l.problem.recipe);
-        bool lifted;
-        x.sum[0] = sum.leading(&lifted);
-        x.tally = (uint64_t)count | (partial::lifts && !lifted ? lowered_mark : 0);
-        if (sizeof(T) == 4 || !lifted || partial::lifts)
-            return state::emit(l, output, x);
-        return l.problem.initial == WF_INITIAL_NONE && l.problem.recipe.out_type == WF_F64 &&
-               emit_lifted<false>(l.problem, output,
-                                  wf_estimate{x.sum[0].ball(), {}, count, false});
     }
 
     static WF_DEVICE void round_exactly(int32_t *words, const wf_launch &l, int64_t output)

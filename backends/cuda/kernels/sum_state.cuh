@@ -69,8 +69,7 @@ struct sum_state {
         if constexpr (moments && sizeof(T) == 4) {
             s = spread_of(s, x.sum[1], n);
         } else if constexpr (moments) {
-            const wf_ball b = wf_ball_spread(s.ball(), x.sum[1].ball(), n);
-            s = interval{b.high, __fma_rd(-2, b.error, b.low), __fma_ru(2, b.error, b.low)};
+            s = interval_of(wf_ball_spread(s.ball(), x.sum[1].ball(), n));
         }
         return over(s, moments ? n * (int)(x.count() - r.ddof) : n);
     }

@@ -25,11 +25,6 @@ struct extremes {
         return extremes{in_order(bit_cast<key>(least)), in_order(bit_cast<key>(greatest))};
     }
 
-    static WF_DEVICE extremes none()
-    {
-        return between((T)wf_infinity(), (T)-wf_infinity());
-    }
-
     WF_DEVICE void merge(extremes other)
     {
         least = other.least < least ? other.least : least;
@@ -46,25 +41,40 @@ struct summary_partial {
 template <typename T>
 constexpr bool is_wide<summary_partial<T>> = true;
 
+/* Comparing numbers is cheaper than comparing keys, but is blind to NaNs and to the sign of zero.
+ * If the least is zero, only a zero can be negative, and likewise for the greatest. */
 template <typename T>
 struct summary_sum {
     bounded_sum<T, 2, true> moments;
-    extremes<T> range = extremes<T>::none();
+    T least = (T)wf_infinity(), greatest = (T)-wf_infinity();
+    int some_signs = 0, all_signs = -1;
+    bool nan = false;
 
     WF_DEVICE void add_moments(T (&values)[4], unsigned keep)
     {
 #pragma unroll
-        for (int k = 0; k < 4; k++)
-            if (keep >> k & 1)
-                range.merge(extremes<T>::between(values[k], values[k]));
-        moments.add_moments(values, keep);
+        for (int k = 0; k < 4; k++) {
+            const T x = values[k];
+            const int sign = (int)(bit_cast<bits_of<T>>(x) >> (8 * sizeof x - 32));
+            if (!(keep >> k & 1))
+                continue;
+            least = sizeof x == 4 ? fminf(x, least) : x < least ? x : least;
+            greatest = sizeof x == 4 ? fmaxf(x, greatest) : x > greatest ? x : greatest;
+            some_signs |= sign, all_signs &= sign;
+        }
+        moments.template add_moments<true>(values, keep);
+        if (moments.x.sum->high != moments.x.sum->high)
+            nan |= isnan(values[0]) || isnan(values[1]) || isnan(values[2]) || isnan(values[3]);
     }
 
     /* The extremes tell a constant field, so what its values have in common goes unused. */
     WF_DEVICE summary_partial<T> partial(int64_t count)
     {
+        least = least != 0 ? least : some_signs < 0 ? (T)-0.0 : 0;
+        greatest = greatest != 0 ? greatest : all_signs < 0 ? (T)-0.0 : 0;
         moments.ones = moments.zeros = 0;
-        return summary_partial<T>{moments.partial(count), range};
+        return summary_partial<T>{moments.partial(count),
+                                  extremes<T>::between(least, nan ? (T)wf_nan() : greatest)};
     }
 };
 

@@ -44,7 +44,8 @@ constexpr bool is_bounded_sum<bounded_sum<T, Sums, Multiplies>> = true;
 template <typename T, term_kind Kind, typename Sum>
 struct term_sink : term_reading<T, Kind> {
     static constexpr bool indexed = Kind == term_kind::complex_pairs,
-                          takes_tiles = is_tile_sum<Sum>;
+                          takes_tiles = is_tile_sum<Sum> ||
+                                        (Kind == term_kind::halves && is_bounded_sum<Sum>);
 
     const wf_recipe &recipe;
     Sum *sum;               /* for moments two, unless it is a bounded_sum */
@@ -129,6 +130,29 @@ struct term_sink : term_reading<T, Kind> {
         }
         sum->add_products(x[0], y[0]);
         sum->add_products(x[1], y[1]);
+    }
+
+    /* Halves, in the bounded pass. */
+    template <int Size, typename Position>
+    WF_DEVICE void add_tile(const tile<uint16_t, 1, Size> &t, Position)
+    {
+        if (recipe.stored[WF_STORED_X] == WF_F16)
+            add_halves<Size>([&](int k) { return (double)float_of_f16(t.x[k]); });
+        else
+            add_halves<Size>([&](int k) { return (double)float_of_bf16(t.x[k]); });
+    }
+
+    template <int Size, typename Value>
+    WF_DEVICE void add_halves(Value value)
+    {
+        const auto one = [](int) { return 1.0; };
+        interval &s = *sum->x.sum;
+        if (recipe.term == WF_TERM_SQUARE)
+            s.add_short_products<Size>(value, value);
+        else if (recipe.absolute)
+            s.add_short_products<Size>([&](int k) { return fabs(value(k)); }, one);
+        else
+            s.add_short_products<Size>(value, one);
     }
 
     /* For a tile_sum. Which lanes happen to vote together changes only the speed. */

@@ -27,8 +27,9 @@ WF_DEVICE bool has_vectors(const wf_problem &p, const place &at, int lanes)
     const int mask_bytes = (int)p.bytes[WF_OPERAND_MASK];
     const int head = unaligned<Sink>(p, WF_OPERAND_X, at.x, 0);
     const uintptr_t mask = (uintptr_t)at.mask + (uintptr_t)(head * mask_bytes);
-    static_assert(2 * WF_LEAST_VECTOR_LANES >= width, "a lane takes two elements of each end");
-    return lanes >= WF_LEAST_VECTOR_LANES &&
+    constexpr int least_lanes = WF_LEAST_VECTOR_LANES(sizeof(typename Sink::bits));
+    static_assert(2 * least_lanes >= width, "a lane takes two elements of each end");
+    return lanes >= least_lanes &&
            !(p.features & WF_HAS_Y && unaligned<Sink>(p, WF_OPERAND_Y, at.y, 0) != head) &&
            !(mask_bytes && mask & (width * mask_bytes - 1));
 }
