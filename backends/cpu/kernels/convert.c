@@ -1,5 +1,6 @@
 /* From the types that are only stored to those that kernels take, a chunk at a time. Each step is
- * exact: a type of under 32 bits widens to 32, and one of 32 bits to a double. */
+ * exact: a type of under 32 bits widens to 32, and one of 32 bits to a double. A 64-bit integer
+ * becomes a double only if it is small. */
 #include "backends/cpu/kernels/entries.h"
 
 enum {
@@ -45,11 +46,12 @@ WF_SPECIALIZED void widen_to_words(wf_type type, const char *from, uint32_t *to)
 WF_SPECIALIZED void widen_to_doubles(bool floats, bool is_signed, const char *from, double *to)
 {
     const uint32_t flip = is_signed ? 0 : UINT32_C(1) << 31;
-    WF_UNROLLED
-    for (int i = 0; floats && i < CHUNK; i += WF_DOUBLES)
-        v_store(to + i, v_widen(WF_F32, from + i * sizeof(float)));
-    if (floats)
+    if (floats) {
+        WF_UNROLLED
+        for (int i = 0; i < CHUNK; i += WF_DOUBLES)
+            v_store(to + i, v_widen(WF_F32, from + i * sizeof(float)));
         return;
+    }
 #pragma omp simd
     for (int i = 0; i < CHUNK; i++)
         to[i] = (double)(int32_t)(((const uint32_t *)from)[i] ^ flip) + (double)flip;
