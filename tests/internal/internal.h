@@ -8,5 +8,6 @@
 void add_finish_tests(TCase *tests);
 void add_path_tests(TCase *tests);
 void add_record_tests(TCase *tests);
+void add_weighing_tests(TCase *tests);
 
 #endif

@@ -8,7 +8,8 @@ tests_internal_suite_SOURCES = \
 	tests/internal/internal.h \
 	tests/internal/main.c \
 	tests/internal/paths.c \
-	tests/internal/records.c
+	tests/internal/records.c \
+	tests/internal/weighing.c
 tests_internal_suite_CFLAGS = $(test_cflags) -fno-strict-aliasing
 tests_internal_suite_LDFLAGS = $(test_ldflags) -Wl,--wrap=wf_dispatch
 tests_internal_suite_DEPENDENCIES = tests/libharness.la libwarpfold.la
