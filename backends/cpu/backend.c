@@ -1,5 +1,5 @@
 /* The CPU backend's table, and its choice of instruction set. */
-#include "backends/cpu/call.h"
+#include "backends/cpu/group.h"
 #include "backends/cpu/team.h"
 #include "core/base/fpenv.h"
 
@@ -44,17 +44,24 @@ static wf_status run(wf_backend_state *state, const wf_problem *problem, wf_run 
     return status;
 }
 
-/* One entry that reads the data is quicker alone, and a count reads it only to filter it. slices.c
- * moves every output by the same number of bytes. */
+/* A count reads the data only to filter it. Moments cost most of what a summary does. Without them,
+ * it gains only along rows with no filter, and two entries gain only beyond the caches.
+ * slices.c moves every output by the same number of bytes. */
 static bool takes_summary(const wf_problem *p)
 {
+    enum { LEAST_UNCACHED = 1 << 20 };
+    const bool filters = p->features & WF_FILTERS;
     int readers = 0;
+    bool moments = false;
     for (int k = 0; k < p->entries; k++) {
-        readers += p->entry[k].term != WF_TERM_ONE || p->features & WF_FILTERS;
+        readers += p->entry[k].term != WF_TERM_ONE || filters;
+        moments |= p->entry[k].state == WF_STATE_MOMENTS;
         if (p->offsets && p->rank > 2 && wf_size_of(p->entry[k].type) != p->bytes[WF_OPERAND_OUT])
             return false;
     }
-    return readers > 1;
+    if (moments)
+        return readers > 1;
+    return readers > (p->length < LEAST_UNCACHED ? 2 : 1) && !filters && !wf_folds_in_lanes(p);
 }
 
 static bool try_short_sum(wf_backend_state *state, const wf_short_sum *s)

@@ -99,10 +99,9 @@ static bool is_non_finite(const wf_row_sums *s, int k)
     return word[WF_ACC_NANS] || word[WF_ACC_PLUS_INFS] || word[WF_ACC_MINUS_INFS];
 }
 
-static void add_apart(const wf_problem *p, const wf_cpu_kernels *kernels, wf_row_sums *s,
+static void add_apart(const wf_recipe *r, const wf_cpu_kernels *kernels, wf_row_sums *s,
                       const wf_panels *terms, int64_t set)
 {
-    const wf_recipe *r = &p->recipe;
     summand list[MOST_SUMMANDS];
     const int count = list_summands(r, terms, set, list);
     for (const summand *m = list; m < list + count; m++) {
@@ -136,21 +135,32 @@ static bool is_all_nan(const wf_problem *p, const wf_row_sums *s)
            (!p->entries || s->bounds->greatest > infinity || s->bounds->least < ~infinity);
 }
 
+static bool needs_squares(const wf_problem *p)
+{
+    bool needs = false;
+    for (int k = 0; k < p->entries; k++)
+        needs |= p->entry[k].state == WF_STATE_MOMENTS || p->entry[k].term == WF_TERM_SQUARE;
+    return needs;
+}
+
 void wf_add_row_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_row_sums *sums,
                      const wf_panels *terms, int64_t set, bool filled)
 {
     const bool bounds_all = p->entries && !sums->exact;
     wf_bounds *on_the_way = bounds_all && !filled ? sums->bounds : NULL;
+    wf_recipe r = p->recipe;
     if (is_all_nan(p, sums))
         return;
+    if (p->entries && !needs_squares(p))
+        r.finish = WF_FINISH_MEAN;
     for (int done = 0; done < terms->lanes && !is_all_nan(p, sums);) {
         wf_panels rest = part_of_row(terms, done, terms->lanes);
         if (!sums->exact)
-            done += kernels->add_together(&p->recipe, sums->sum, on_the_way, &rest);
+            done += kernels->add_together(&r, sums->sum, on_the_way, &rest);
         if (done == terms->lanes)
             break;
         rest = part_of_row(terms, done, PIECE);
-        add_apart(p, kernels, sums, &rest, set);
+        add_apart(&r, kernels, sums, &rest, set);
         if (on_the_way)
             kernels->bound_row(on_the_way, &rest, true);
         done += rest.lanes;

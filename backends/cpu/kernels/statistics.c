@@ -200,7 +200,7 @@ WF_SPECIALIZED bool add_in_one_read_as(wf_type type, unsigned form, const block_
     const int size = wf_size_of(type), turn = PAIR * size;
     const vi64 first = v_load(t->x);
     open_bounds b = {first, first}, whole = b;
-    open_bins s = {.watches = !(form & FINDS_BOUNDS)};
+    open_bins s = {.watches = form != (MULTIPLIES | FINDS_BOUNDS)};
     if (!s.watches)
         t->to[FIRST]->top = (int)wf_imax(t->to[FIRST]->top, (t->to[OF_PRODUCTS]->top + 1) / 2);
     WF_UNROLLED
@@ -252,6 +252,8 @@ WF_SPECIALIZED bool add_typed_in_one_read(wf_type type, const block_sums *t,
         return add_in_one_read_as(type, MULTIPLIES | HAS_SECOND, t, tail);
     case MULTIPLIES | HAS_SECOND | SQUARES_BOTH:
         return add_in_one_read_as(type, MULTIPLIES | HAS_SECOND | SQUARES_BOTH, t, tail);
+    case FINDS_BOUNDS:
+        return add_in_one_read_as(type, FINDS_BOUNDS, t, tail);
     default:
         return add_in_one_read_as(type, MULTIPLIES | FINDS_BOUNDS, t, tail);
     }
@@ -305,10 +307,10 @@ __attribute__((noinline)) static bool guess_tops(const block_sums *t, int n)
 }
 
 /* Or 0, if no loop is compiled for it. */
-static unsigned form_of(const wf_recipe *r)
+static unsigned form_of(const wf_recipe *r, bool bounds)
 {
     if (r->finish == WF_FINISH_MEAN)
-        return r->weighted && r->term == WF_TERM_VALUE ? WEIGHS : 0;
+        return bounds ? FINDS_BOUNDS : r->weighted && r->term == WF_TERM_VALUE ? WEIGHS : 0;
     if (r->term == WF_TERM_SQUARE)
         return r->weighted ? 0 : MULTIPLIES | HAS_SECOND | SQUARES_BOTH;
     if (r->second_sum)
@@ -319,7 +321,7 @@ static unsigned form_of(const wf_recipe *r)
 int WF_KERNEL(add_together)(const wf_recipe *r, wf_sum *sums, wf_bounds *bounds,
                             const wf_panels *terms)
 {
-    const unsigned form = form_of(r);
+    const unsigned form = form_of(r, bounds);
     const int size = wf_size_of(terms->type);
     block_sums t = {form,
                     terms->type,
