@@ -200,8 +200,8 @@ WF_API wf_status wf_workspace_size_for(wf_context *ctx, const wf_reduce_desc *de
 
 /* Runs an array of reductions, all checked before the first starts, and waits once. Up to 32
  * neighbouring dots of real, contiguous vectors that share an operand read it once. So do
- * neighbouring sums, norms, means, variances, extremes and counts of one view of floats. No entry
- * may read another's output, except as its initial value. */
+ * neighbouring sums, norms, means, variances, extremes and counts of one view of floats, where that
+ * is quicker. No entry may read another's output, except as its initial value. */
 WF_API wf_status wf_reduce_batch(wf_context *ctx, const wf_reduce_desc *descs, size_t count);
 
 /* Adds the exact terms of a floating-point WF_SUM, WF_ASUM, WF_SUMSQ, WF_DOT, WF_DOTC, WF_NRM2 or

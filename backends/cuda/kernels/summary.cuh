@@ -50,17 +50,29 @@ struct summary_sum {
     int some_signs = 0, all_signs = -1;
     bool nan = false;
 
+    WF_DEVICE void compare(T x)
+    {
+        const int sign = (int)(bit_cast<bits_of<T>>(x) >> (8 * sizeof x - 32));
+        least = sizeof x == 4 ? fminf(x, least) : x < least ? x : least;
+        greatest = sizeof x == 4 ? fmaxf(x, greatest) : x > greatest ? x : greatest;
+        some_signs |= sign, all_signs &= sign;
+    }
+
+    /* A value that is kept stands in for those that are not. */
     WF_DEVICE void add_moments(T (&values)[4], unsigned keep)
     {
+        if (keep == quad<T>::whole) {
 #pragma unroll
-        for (int k = 0; k < 4; k++) {
-            const T x = values[k];
-            const int sign = (int)(bit_cast<bits_of<T>>(x) >> (8 * sizeof x - 32));
-            if (!(keep >> k & 1))
-                continue;
-            least = sizeof x == 4 ? fminf(x, least) : x < least ? x : least;
-            greatest = sizeof x == 4 ? fmaxf(x, greatest) : x > greatest ? x : greatest;
-            some_signs |= sign, all_signs &= sign;
+            for (const T x : values)
+                compare(x);
+        } else if (keep) {
+            const T kept = keep & 1   ? values[0]
+                           : keep & 2 ? values[1]
+                           : keep & 4 ? values[2]
+                                      : values[3];
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+                compare(keep >> k & 1 ? values[k] : kept);
         }
         moments.template add_moments<true>(values, keep);
         if (moments.x.sum->high != moments.x.sum->high)
