@@ -46,7 +46,7 @@ static wf_status run(wf_backend_state *state, const wf_problem *problem, wf_run 
 
 /* A count reads the data only to filter it. Moments cost most of what a summary does. Without them,
  * it gains only along rows with no filter, and two entries gain only beyond the caches.
- * slices.c moves every output by the same number of bytes. */
+ * slices.c moves every output by the same number of bytes, and lanes write only results. */
 static bool takes_summary(const wf_problem *p)
 {
     enum { LEAST_UNCACHED = 1 << 20 };
@@ -56,9 +56,11 @@ static bool takes_summary(const wf_problem *p)
     for (int k = 0; k < p->entries; k++) {
         readers += p->entry[k].term != WF_TERM_ONE || filters;
         moments |= p->entry[k].state == WF_STATE_MOMENTS;
-        if (p->offsets && p->rank > 2 && wf_size_of(p->entry[k].type) != p->bytes[WF_OPERAND_OUT])
+        if (p->offsets && p->rank > 2 && p->entry[k].bytes != p->bytes[WF_OPERAND_OUT])
             return false;
     }
+    if (p->kind != WF_KIND_REDUCTION && (p->offsets || wf_folds_in_lanes(p)))
+        return false;
     if (moments)
         return readers > 1;
     return readers > (p->length < LEAST_UNCACHED ? 2 : 1) && !filters && !wf_folds_in_lanes(p);

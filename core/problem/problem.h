@@ -55,6 +55,7 @@ typedef struct wf_summary_entry {
     wf_term term;
     wf_finish finish;
     wf_type type;
+    int bytes; /* of one output */
     bool minimum, absolute;
 } wf_summary_entry;
 

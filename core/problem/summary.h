@@ -1,5 +1,6 @@
 /* A summary: the entries of a batch that one read of a view serves. It is a problem of moments
- * that also finds the extremes, and has an output for each entry. */
+ * that also finds the extremes, and has an output for each entry. If it is of WF_KIND_ESTIMATES,
+ * those that are not summed are partials. */
 #ifndef WF_CORE_PROBLEM_SUMMARY_H
 #define WF_CORE_PROBLEM_SUMMARY_H
 
@@ -15,9 +16,11 @@ typedef struct wf_summary {
 /* The entries' outputs are laid out alike, in elements. */
 WF_INLINE char *wf_entry_at(const wf_problem *p, const wf_summary_entry *e, int64_t output)
 {
-    const int64_t elements = wf_output_offset(p, WF_OPERAND_OUT, output) >>
-                             wf_top_bit((uint64_t)p->bytes[WF_OPERAND_OUT]);
-    return p->base[WF_OPERAND_OUT] + e->out + elements * wf_size_of(e->type);
+    const int64_t offset = wf_output_offset(p, WF_OPERAND_OUT, output),
+                  bytes = p->bytes[WF_OPERAND_OUT];
+    const int64_t elements =
+        p->kind == WF_KIND_REDUCTION ? offset >> wf_top_bit((uint64_t)bytes) : offset / bytes;
+    return p->base[WF_OPERAND_OUT] + e->out + elements * e->bytes;
 }
 
 WF_INLINE wf_recipe wf_recipe_of_entry(const wf_problem *p, const wf_summary_entry *e)
@@ -41,25 +44,55 @@ static inline void wf_problem_of_entry(wf_problem *alone, const wf_problem *p, i
     *alone = *p;
     alone->entries = 0;
     alone->recipe = wf_recipe_of_entry(p, e);
+    if (p->kind == WF_KIND_ESTIMATES && !wf_is_summed(&alone->recipe))
+        alone->kind = WF_KIND_PARTIALS;
     alone->features = (p->features & ~WF_HAS_FUSED) | (e->absolute ? WF_HAS_ABSOLUTE : 0);
     alone->base[WF_OPERAND_OUT] += e->out;
-    alone->bytes[WF_OPERAND_OUT] = wf_size_of(e->type);
+    alone->bytes[WF_OPERAND_OUT] = e->bytes;
     for (int d = 0; d < p->rank; d++)
         alone->dim[d].stride[WF_OPERAND_OUT] =
-            p->dim[d].stride[WF_OPERAND_OUT] / p->bytes[WF_OPERAND_OUT] * wf_size_of(e->type);
+            p->dim[d].stride[WF_OPERAND_OUT] / p->bytes[WF_OPERAND_OUT] * e->bytes;
+}
+
+WF_INLINE double wf_extreme_of_entry(const wf_recipe *r, const wf_summary *s)
+{
+    const double largest = s->greatest > -s->least ? s->greatest : -s->least;
+    return r->minimum         ? s->least
+           : !r->absolute     ? s->greatest
+           : s->moments.count ? fabs(largest)
+                              : 0;
+}
+
+/* An infinity leaves a ball that says nothing. */
+WF_INLINE void wf_leave_entry_unfinished(const wf_recipe *r, const wf_summary *s, char *out)
+{
+    const wf_estimate *e = &s->moments;
+    if (r->state == WF_STATE_INTEGER)
+        *(int64_t *)out += e->count;
+    if (r->state == WF_STATE_EXTREME && e->count) {
+        const wf_extreme own = {wf_key_of_float(wf_extreme_of_entry(r, s), r->minimum), 0, 0};
+        *(wf_extreme *)out = wf_extreme_merge(*(wf_extreme *)out, own);
+    }
+    for (int k = 0; wf_is_summed(r) && k < wf_sums_of(r); k++) {
+        wf_bounded_sum sum = {k || r->term == WF_TERM_SQUARE ? e->squares : e->sum,
+                              s->least != s->least ? -1 : e->count, 0};
+        sum.ball.error += s->non_finite == 0 ? 0 : wf_infinity();
+        ((wf_bounded_sum *)out)[k] = sum;
+    }
 }
 
 WF_INLINE bool wf_round_entry(const wf_recipe *r, const wf_summary *s, double *result)
 {
     const bool moments = r->state == WF_STATE_MOMENTS, squares = r->term == WF_TERM_SQUARE;
-    const double largest = s->greatest > -s->least ? s->greatest : -s->least;
     wf_estimate e = s->moments;
     if (r->state == WF_STATE_EXTREME) {
-        *result = r->minimum ? s->least : !r->absolute ? s->greatest : e.count ? fabs(largest) : 0;
+        *result = wf_extreme_of_entry(r, s);
         return true;
     }
     if (s->non_finite != 0) {
-        *result = moments ? wf_nan() : squares ? largest : s->non_finite;
+        *result = moments || s->least != s->least ? wf_nan()
+                  : squares                       ? wf_infinity()
+                                                  : s->non_finite;
         return true;
     }
     if (moments && s->least == s->greatest && e.count > r->ddof) {
@@ -79,7 +112,9 @@ WF_INLINE bool wf_emit_summary(const wf_problem *p, int64_t output, const wf_sum
         const wf_recipe r = wf_recipe_of_entry(p, e);
         char *out = wf_entry_at(p, e, output);
         double result;
-        if (e->state == WF_STATE_INTEGER)
+        if (p->kind == WF_KIND_ESTIMATES)
+            wf_leave_entry_unfinished(&r, s, out);
+        else if (e->state == WF_STATE_INTEGER)
             *(int64_t *)out = s->moments.count;
         else if (wf_round_entry(&r, s, &result))
             wf_store_float(out, e->type, result);
@@ -94,8 +129,9 @@ WF_INLINE void wf_emit_rounded_moments(const wf_problem *p, int64_t output, wf_a
                                        uint32_t *room)
 {
     const wf_recipe *r = &p->recipe;
-    const wf_summary_entry own = {0,         r->ddof,     r->state, r->term,
-                                  r->finish, r->out_type, false,    false};
+    const wf_summary_entry own = {
+        0,     r->ddof, r->state, r->term, r->finish, r->out_type, (int)p->bytes[WF_OPERAND_OUT],
+        false, false};
     acc[1].word[WF_ACC_COUNT] = acc[0].word[WF_ACC_COUNT];
     WF_ROLLED
     for (int k = 0; k < wf_imax(p->entries, 1); k++) {

@@ -14,7 +14,9 @@ static bool is_entry(const wf_problem *p)
 {
     const wf_recipe *r = &p->recipe;
     const bool extreme = r->state == WF_STATE_EXTREME;
-    if (p->kind != WF_KIND_REDUCTION || !wf_is_float(r->stored[WF_STORED_X]) || r->fast ||
+    const wf_kind unfinished = wf_is_summed(r) ? WF_KIND_ESTIMATES : WF_KIND_PARTIALS;
+    if ((p->kind != WF_KIND_REDUCTION && p->kind != unfinished) ||
+        !wf_is_float(r->stored[WF_STORED_X]) || r->fast ||
         !wf_has_only(p, WF_BARE | WF_FILTERS | WF_HAS_OFFSETS | WF_HAS_CONVERSION |
                             (r->zero_when_empty ? WF_HAS_ABSOLUTE : 0)))
         return false;
@@ -98,6 +100,7 @@ static void add_entry(wf_problem *p, const wf_problem *from)
                            .term = r->term,
                            .finish = r->finish,
                            .type = r->out_type,
+                           .bytes = (int)from->bytes[WF_OPERAND_OUT],
                            .minimum = r->minimum,
                            .absolute = r->absolute};
 }
@@ -110,6 +113,7 @@ static bool fuse_entry(wf_problem *p, const wf_problem *next)
         const wf_summary_entry moments = {
             .state = WF_STATE_MOMENTS, .finish = WF_FINISH_VARIANCE, .type = p->recipe.type};
         add_entry(p, p);
+        p->kind = p->kind == WF_KIND_PARTIALS ? WF_KIND_ESTIMATES : p->kind;
         p->recipe = wf_recipe_of_entry(p, &moments);
         p->features = (p->features & ~WF_HAS_ABSOLUTE) | WF_HAS_FUSED;
     }
