@@ -35,8 +35,8 @@ static inline wf_piece wf_piece_at(const wf_problem *p, int64_t at, int64_t end)
 /* The bounded pass, for summed states; the only pass, for other states. */
 void wf_fold(wf_cpu_call *call, int64_t output, wf_range range, wf_folded *folded);
 
-/* Whether wf_fold_lifted takes the problem: sums of products of doubles, with nothing to join them.
- */
+/* Whether wf_fold_lifted takes the problem: sums of products of doubles, with nothing to
+ * join them. */
 bool wf_may_lift(const wf_problem *p);
 
 /* The bounded pass with each factor multiplied by 2^WF_LIFT. */

@@ -86,8 +86,8 @@ typedef struct wf_cpu_kernels {
      * statistic, or to a summary's and to any bounds, and returns how many. */
     int (*add_together)(const wf_recipe *r, wf_sum *sums, wf_bounds *bounds,
                         const wf_panels *terms);
-    /* Returns false if it made zeros of terms that are not finite, or that two doubles cannot hold.
-     */
+    /* Returns false if it made zeros of terms that are not finite, or that two doubles
+     * cannot hold. */
     bool (*weigh)(wf_weighed *to, const wf_panels *terms);
     /* Of x. Unless the bounds must be `whole`, it may stop once they differ. */
     void (*bound_row)(wf_bounds *bounds, const wf_panels *terms, bool whole);

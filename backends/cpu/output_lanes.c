@@ -3,8 +3,8 @@
 #include "backends/cpu/output.h"
 
 enum {
-    /* A further pass over a group costs about as much as the exact pass for one lane in this many.
-     */
+    /* A further pass over a group costs about as much as the exact pass for one lane in
+     * this many. */
     LANES_A_RETRY = 32,
     GROUPS_BETWEEN_TRIES = 16,   /* of a rough pass that has just failed */
     MOST_DISTILLED_DOUBLES = 64, /* more, over the whole range, are quicker in the exact pass */

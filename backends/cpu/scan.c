@@ -64,15 +64,15 @@ static bool is_helped(wf_member me)
     return me.size <= LARGEST_HELPED_TEAM;
 }
 
-/* Where a partition's own thread stops reading the line that runs out of it, and the helper starts.
- */
+/* Where a partition's own thread stops reading the line that runs out of it, and the
+ * helper starts. */
 static int64_t help_begins(wf_member me, wf_range tail)
 {
     return tail.end - (is_helped(me) ? (tail.end - tail.begin) / me.size : 0);
 }
 
-/* No line runs out of the last partition, so its thread is free to help the others to their totals.
- */
+/* No line runs out of the last partition, so its thread is free to help the others to
+ * their totals. */
 static void help_with_totals(const scan *job, wf_member me)
 {
     const wf_problem *p = job->call->problem;

@@ -94,8 +94,8 @@ static int skip_nans(wf_scan_tile *tile)
     WF_UNREACHABLE();
 }
 
-/* Makes x the tile's source: the line's part of each complex element, or a NaN if the other is one.
- */
+/* Makes x the tile's source: the line's part of each complex element, or a NaN if the other
+ * is one. */
 static void pick_part(wf_scan_tile *tile, const wf_problem *p, int64_t line)
 {
     const wf_type type = p->recipe.type;

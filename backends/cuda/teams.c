@@ -14,8 +14,8 @@ enum {
     BYTES_A_LANE = 96,
     MOMENTS_A_LANE = 32,
 
-    /* Elements of one or two bytes are read so soon that a lane must take many to repay its task.
-     */
+    /* Elements of one or two bytes are read so soon that a lane must take many to repay
+     * its task. */
     NARROW_A_LANE = 1024,
     LEAST_NARROW_ROW = 256,
 

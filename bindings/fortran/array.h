@@ -45,8 +45,8 @@ typedef struct wf_fortran_axes {
 wf_status wf_fortran_read_axes(wf_fortran_axes *axes, const char *name, const CFI_cdesc_t *from,
                                int rank);
 
-/* Gives `a` the shape of `model`. Its dimensions lie along `spans`, and it repeats along the rest.
- */
+/* Gives `a` the shape of `model`. Its dimensions lie along `spans`, and it repeats along
+ * the rest. */
 wf_status wf_fortran_spread(wf_fortran_array *a, const wf_fortran_array *model,
                             const wf_fortran_axes *spans);
 
@@ -62,8 +62,8 @@ void wf_fortran_drop_axes(wf_fortran_array *a, unsigned axes);
 void wf_fortran_reverse_axes(wf_fortran_array *a, unsigned axes);
 
 /* Brings arrays[0] within WF_MAX_RANK by joining neighbours that are both among *axes, which is
- * renumbered, or both not. The other arrays follow: each has the same axes, all but *axes, or none.
- */
+ * renumbered, or both not. The other arrays follow: each has the same axes, all but *axes,
+ * or none. */
 wf_status wf_fortran_fit(wf_fortran_array *arrays, int count, unsigned *axes);
 
 /* The views point into `a`. */

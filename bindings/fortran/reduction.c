@@ -71,8 +71,8 @@ wf_status wf_fortran_read_origin(const wf_fortran_call *c, const wf_fortran_comm
     return WF_OK;
 }
 
-/* The library names the entry at fault, counting from 0, and may have more than the caller knows.
- */
+/* The library names the entry at fault, counting from 0, and may have more than the
+ * caller knows. */
 static wf_status heed_entry(wf_status status, bool is_batch)
 {
     static const char opening[] = "entry ", closing[] = " of the batch: ";

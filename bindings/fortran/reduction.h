@@ -27,8 +27,8 @@ typedef struct wf_fortran_reductions {
 wf_status wf_fortran_run(wf_fortran_reductions list, const wf_fortran_communicator *comm,
                          wf_context *const *ctx, wf_status so_far);
 
-/* The same for one call, and for the count of the elements that it keeps, if it has room for that.
- */
+/* The same for one call, and for the count of the elements that it keeps, if it has room
+ * for that. */
 wf_status wf_fortran_run_call(const wf_fortran_call *c, const wf_fortran_communicator *comm,
                               wf_context *const *ctx, wf_status so_far);
 

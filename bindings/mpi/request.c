@@ -75,8 +75,8 @@ wf_status wf_mpi_reduce_start(wf_context *ctx, const wf_reduce_desc *descs,
         return status;
     }
     status = launch(&r);
-    /* With no request to hand back, the only way to tell the other ranks is to wait for them now.
-     */
+    /* With no request to hand back, the only way to tell the other ranks is to wait for
+     * them now. */
     if (!kept)
         return conclude(&r,
                         status ? status : wf_mpi_checked(MPI_Wait(&r.request, MPI_STATUS_IGNORE)));

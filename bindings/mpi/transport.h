@@ -17,8 +17,8 @@ wf_status wf_mpi_transport_open(wf_mpi_transport *t, MPI_Comm comm);
 /* Whether MPI can be called for this communicator. */
 wf_status wf_mpi_check_running(MPI_Comm comm);
 
-/* Turns MPI's code into a status. MPI returns an error only if the communicator's handler lets it.
- */
+/* Turns MPI's code into a status. MPI returns an error only if the communicator's handler
+ * lets it. */
 wf_status wf_mpi_checked(int code);
 
 /* How MPI is to merge elements of `words` words. It may cut a message only between elements. */

@@ -7,8 +7,8 @@
 /* For code that is long and seldom run: one copy for each translation unit. */
 #define WF_OUT_OF_LINE WF_DETAIL_OUT_OF_LINE
 
-/* For host code that is inlined with constants for arguments, so that one body serves many types.
- */
+/* For host code that is inlined with constants for arguments, so that one body serves
+ * many types. */
 #define WF_SPECIALIZED static inline __attribute__((always_inline))
 
 /* Before a loop that is seldom run or seldom long. Every kernel carries its own copy of such code,

@@ -129,8 +129,8 @@ void wf_call_finish_exact(const wf_collective *call, const wf_entry *e);
 
 /* outputs.c: the caller's memory */
 
-/* Notes where an entry's results go, and on rank 0 reads its initial values. The view is checked.
- */
+/* Notes where an entry's results go, and on rank 0 reads its initial values. The view
+ * is checked. */
 wf_status wf_call_aim(wf_collective *call, wf_entry *e, const wf_out_view *out,
                       const void *initial);
 
@@ -139,8 +139,8 @@ wf_status wf_call_write(const wf_collective *call);
 
 /* redo.c: the exact round */
 
-/* The call's `extra` must have this many bytes, of which the first say which outputs are undecided.
- */
+/* The call's `extra` must have this many bytes, of which the first say which outputs
+ * are undecided. */
 size_t wf_redo_bytes(const wf_collective *call);
 
 /* Finds the results of those outputs. Every rank has the same ones, and there is at least one. */

@@ -9,8 +9,8 @@
 enum {
     MOST_WORDS = 1 << 15,
     MOST_HELD = 256, /* accumulators from one reading */
-    /* With keys each reading takes in all the data, so it serves this many, or one bin in so many.
-     */
+    /* With keys each reading takes in all the data, so it serves this many, or one bin in
+     * so many. */
     LEAST_HELD_BY_KEY = 1 << 14,
     MOST_READINGS_BY_KEY = 16,
     /* Reading this many positions for nothing costs about as much as another job does. */

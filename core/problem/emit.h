@@ -114,8 +114,8 @@ WF_INLINE void wf_emit_extracted(const wf_problem *p, int64_t output, wf_accumul
     }
 }
 
-/* `acc` is one accumulator, or two for moments. `room` is WF_SUM_ROOM digits, or WF_MOMENTS_ROOM.
- */
+/* `acc` is one accumulator, or two for moments. `room` is WF_SUM_ROOM digits,
+ * or WF_MOMENTS_ROOM. */
 WF_INLINE double wf_round_sums(const wf_recipe *r, const wf_accumulator *acc, uint32_t *room,
                                bool moments)
 {

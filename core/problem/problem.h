@@ -65,8 +65,8 @@ typedef struct wf_problem {
     unsigned features; /* see core/problem/features.h */
     bool exclusive;
     bool write_total;
-    bool scatters; /* `scatter` is set, and dim[reduced] counts the bins, of which there may be one
-                    */
+    bool scatters; /* `scatter` is set, and dim[reduced] counts the bins, of which there may
+                    * be one */
     bool fused;    /* outputs find x and out through the lists below, not by stride */
     int entries;   /* of a summary, or 0 */
 

@@ -2,8 +2,8 @@
  * with keys are scatters, and so are those that add to running sums, or read them.
  *
  * core/run/scatter.c takes one through its steps, and a backend runs a step at a time. A step reads
- * inputs or writes outputs, and all that it carries on is in the table, so it can be cut anywhere.
- */
+ * inputs or writes outputs, and all that it carries on is in the table, so it can be
+ * cut anywhere. */
 #ifndef WF_CORE_PROBLEM_SCATTER_H
 #define WF_CORE_PROBLEM_SCATTER_H
 

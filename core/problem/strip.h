@@ -19,8 +19,8 @@ typedef struct wf_strip {
     int length;
 } wf_strip;
 
-/* How far a step along dimension d moves in the input that matters most. Broadcasts count as far.
- */
+/* How far a step along dimension d moves in the input that matters most. Broadcasts count
+ * as far. */
 static inline uint64_t wf_reach_of(const wf_problem *p, int d)
 {
     return (uint64_t)wf_leading_stride(&p->dim[d]) - 1;

@@ -3,10 +3,11 @@
  * A statistic has these sums, where w is 1 if there are no weights:
  *
  *     first     w * x; for a mean, w times the term
- *     products  w * x * y for a covariance, w * (x^2 + y^2) for the parts of complex data, or w *
- * x^2 second    w * y weights   w outliers  those products of three doubles that lie beyond an
- * accumulator's range, scaled back into it: the huge into its upper half, and the tiny into its
- * lower
+ *     products  w * x^2; for a covariance w * x * y, and for complex parts w * (x^2 + y^2)
+ *     second    w * y
+ *     weights   w
+ *     outliers  those products of three doubles that lie beyond an accumulator's range, scaled back
+ *               into it: the huge into its upper half, and the tiny into its lower
  *
  * The first alone says what is not finite. */
 #ifndef WF_CORE_PROBLEM_TERMS_H

@@ -35,8 +35,8 @@ wf_status wf_sums_fetch(wf_context *ctx, const wf_sums *sums, wf_sums *view);
 /* Fails if sums in host memory have lost a term. */
 wf_status wf_sums_check_whole(const wf_sums *on_host);
 
-/* Replaces the contents by those of a copy from wf_sums_open_like, which can then only be closed.
- */
+/* Replaces the contents by those of a copy from wf_sums_open_like, which can then only
+ * be closed. */
 wf_status wf_sums_store(wf_context *ctx, const wf_sums *sums, wf_sums *copy);
 
 #endif

@@ -7,8 +7,8 @@
  *     sum.finish(acc);
  *
  * Each block adds 1 to the weight of `acc`, so one accumulator takes WF_ACC_HEADROOM blocks before
- * it needs wf_acc_normalize. Unlike a library call, a kernel may leave more than the usual weight.
- */
+ * it needs wf_acc_normalize. Unlike a library call, a kernel may leave more than the
+ * usual weight. */
 #ifndef WARPFOLD_ACCUMULATOR_CUH
 #define WARPFOLD_ACCUMULATOR_CUH
 

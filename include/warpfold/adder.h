@@ -81,8 +81,8 @@ static inline void wf_adder_add_product_f32(wf_adder *adder, float x, float y)
 }
 
 /* Adds the terms of `other`, which keeps them, to `adder`. They must be different objects. A
- * failure is also reported by the next wf_adder_finish, since an OpenMP reduction cannot return it.
- */
+ * failure is also reported by the next wf_adder_finish, since an OpenMP reduction cannot
+ * return it. */
 WF_API wf_status wf_adder_merge(wf_adder *adder, const wf_adder *other);
 
 /* Adds the terms and their count to an accumulator in host memory, and empties the adder. A call

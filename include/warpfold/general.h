@@ -148,8 +148,8 @@ typedef struct wf_reduce_desc {
     wf_view x;
 
     /* For dots, WF_COV and two-operand maps; x's shape, and by default its type. Floating-point
-     * operands may differ in precision, and one may be complex. Those of WF_COV may be any reals.
-     */
+     * operands may differ in precision, and one may be complex. Those of WF_COV may be
+     * any reals. */
     wf_view y;
 
     wf_view mask; /* x's shape; any real type, by default WF_U8; nonzero keeps */

@@ -31,8 +31,8 @@ typedef struct wf_loop_desc {
      * each with a range and accumulators of its own. */
     void (*on_cpu)(void *closure, size_t begin, size_t end, wf_accumulator *sums);
 
-    /* Optional. Queues the whole loop in the current CUDA context. Returns NULL, or why it cannot.
-     */
+    /* Optional. Queues the whole loop in the current CUDA context. Returns NULL, or why
+     * it cannot. */
     const char *(*on_gpu)(void *closure, const wf_loop_launch *launch);
 
     /* One for each sum, in host or device memory: results of WF_F32 or WF_F64, or, for

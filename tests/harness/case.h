@@ -115,8 +115,8 @@ typedef struct test_case {
 
     int exclusive, in_place, total, carry;
 
-    int batch; /* entries that follow this one over the same inputs, with operations from the seed
-                */
+    int batch; /* entries that follow this one over the same inputs, with operations from
+                * the seed */
 
     pattern pattern;
     uint64_t seed;

@@ -1,5 +1,5 @@
-/* Tests of what results cannot show. They link the library's objects, and see its private headers.
- */
+/* Tests of what results cannot show. They link the library's objects, and see its
+ * private headers. */
 #ifndef TESTS_INTERNAL_H
 #define TESTS_INTERNAL_H
 

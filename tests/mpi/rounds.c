@@ -1,5 +1,5 @@
-/* Which messages a blocking call sends, and the exact round for results that they leave undecided.
- */
+/* Which messages a blocking call sends, and the exact round for results that they
+ * leave undecided. */
 #include "tests/mpi/ranks.h"
 
 #include <float.h>

@@ -1,6 +1,6 @@
 /* Exact partials, and sums that underflow, on data of every spread. The inline accumulator is the
- * reference: it shares no arithmetic with the kernels, and accumulator.c checks it with the oracle.
- */
+ * reference: it shares no arithmetic with the kernels, and accumulator.c checks it with
+ * the oracle. */
 #include "tests/suites/suite.h"
 
 enum { MOST = 20000 };

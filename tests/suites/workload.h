@@ -12,8 +12,8 @@ typedef struct workload {
     size_t count;
 } workload;
 
-/* n, but less in the quick tier on CUDA, whose race checker takes milliseconds over some elements.
- */
+/* n, but less in the quick tier on CUDA, whose race checker takes milliseconds over
+ * some elements. */
 static inline size_t length_to_check(size_t n)
 {
     return on_cuda() ? by_tier(n / 10, n) : n;

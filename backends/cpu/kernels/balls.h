@@ -143,8 +143,8 @@ WF_SPECIALIZED vf64 round_balls(wf_type type, vball b, vi64 *undecided)
         *undecided = ~((vi64)(lower == b.high + (b.low + reach)) & are_finite(lower));
         return lower;
     }
-    /* A ball that lies between two neighbouring doubles rounds to the float that the odd one does.
-     */
+    /* A ball that lies between two neighbouring doubles rounds to the float that the odd
+     * one does. */
     const vi64 between = (vi64)(v_abs(b.low) > 4 * b.error);
     const vu64 inwards = (vu64)(((vi64)b.high ^ (vi64)b.low) & between) >> 63;
     const vf64 centre = (vf64)((vi64)((vu64)b.high - inwards) | (between & 1));

@@ -1,5 +1,5 @@
-/* Exact sums of any finite doubles, or of their products, at a cost that does not depend on them.
- */
+/* Exact sums of any finite doubles, or of their products, at a cost that does not depend
+ * on them. */
 #ifndef WF_CPU_KERNELS_BUCKETS_H
 #define WF_CPU_KERNELS_BUCKETS_H
 

@@ -63,8 +63,8 @@ wf_block_sum WF_KERNEL(add_close_floats)(const wf_terms *block, int64_t apart)
 }
 
 /* Squares of floats are exact, and never underflow or cancel, so each of the additions that a term
- * goes through costs at most 2^-53 of the block's sum. That is ample for a single-precision result.
- */
+ * goes through costs at most 2^-53 of the block's sum. That is ample for a
+ * single-precision result. */
 WF_SPECIALIZED wf_block_sum add_squares(const char *x, int64_t n, int64_t apart)
 {
     const int turn = turn_bytes(apart, CHAINS * VECTOR);

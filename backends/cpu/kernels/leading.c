@@ -2,8 +2,8 @@
  *
  * A 128-bit integer takes in limbs until it has 105 bits or reaches 2^-1074, so two doubles hold it
  * exactly. No limb exceeds weight * 2^32, so all those below a limb come to less than weight + 1 of
- * its units. That bound underflows in limbs that only products reach, and gains the least double.
- */
+ * its units. That bound underflows in limbs that only products reach, and gains the
+ * least double. */
 #include "backends/cpu/kernels/entries.h"
 
 __extension__ typedef __int128 wide;

@@ -1,8 +1,8 @@
 /* From the balls of many lanes to their results: wf_round_estimate, a vector at a time. */
 #include "backends/cpu/kernels/balls.h"
 
-/* A quotient that is off by a few last places still leaves an exact remainder with such a divisor.
- */
+/* A quotient that is off by a few last places still leaves an exact remainder with such
+ * a divisor. */
 #define GREATEST_DIVISOR 0x1p48
 
 WF_SPECIALIZED vf64 least_if_any(vf64 error)
@@ -47,8 +47,8 @@ WF_SPECIALIZED vball spread_of(vball sum, vball squares, vf64 n)
     return s;
 }
 
-/* wf_ball_round_lifted. A subnormal is read off the bits of its sum with the least normal number.
- */
+/* wf_ball_round_lifted. A subnormal is read off the bits of its sum with the least
+ * normal number. */
 WF_SPECIALIZED vf64 round_lifted(vball b, int lift, vi64 *undecided)
 {
     const vf64 least_normal = v_splat(wf_power_of_two(lift + 1 - WF_EXPONENT_BIAS));

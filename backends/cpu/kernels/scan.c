@@ -104,8 +104,8 @@ static sweep sweep_tile(const wf_scan_tile *t, wf_grids grids, wf_ball start, do
 /* Floats seldom need two grids. If they all lie on one that is fine enough, their prefixes within
  * the tile are exact doubles. Each then joins the value before the tile, pushed down for one end of
  * its ball and up for the other: far enough to cover the three roundings on the way. Returns false,
- * leaving `near` and `rest` as they were, if an element is off the grid or a prefix is undecided.
- */
+ * leaving `near` and `rest` as they were, if an element is off the grid or a prefix
+ * is undecided. */
 static bool sweep_floats(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile, int top)
 {
     const wf_scan_tile copy = *tile, *t = &copy;

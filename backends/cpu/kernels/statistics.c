@@ -12,8 +12,8 @@
  *
  * The bins of plain moments need no watching. That of the squares only grows, and if it ends in its
  * binade they come to about 2^(top + 9) at most. The magnitudes of 2^8 values then come to about
- * 2^(top / 2 + 8.5) at most (Cauchy and Schwarz), which a bin for values below 2^(top / 2) holds.
- */
+ * 2^(top / 2 + 8.5) at most (Cauchy and Schwarz), which a bin for values below 2^(top /
+ * 2) holds. */
 #include "backends/cpu/kernels/balls.h"
 #include "backends/cpu/kernels/bins.h"
 #include "backends/cpu/kernels/order.h"
@@ -168,8 +168,8 @@ static bool are_all_zero(const block_sums *t, const char *values)
     return true;
 }
 
-/* A bit for each sum that gains only zeros, and so no error. Bins cannot tell those from underflow.
- */
+/* A bit for each sum that gains only zeros, and so no error. Bins cannot tell those
+ * from underflow. */
 __attribute__((noinline)) static unsigned slots_of_zeros(const block_sums *t)
 {
     if (t->form & WEIGHS && are_all_zero(t, t->w))

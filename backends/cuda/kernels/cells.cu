@@ -5,8 +5,8 @@
 
 namespace wf {
 
-/* A warp's room to round in. On a thread's stack, a launch would reserve as much for all threads.
- */
+/* A warp's room to round in. On a thread's stack, a launch would reserve as much for
+ * all threads. */
 template <int Sums, int Room>
 struct desk {
     wf_accumulator acc[Sums];

@@ -97,8 +97,8 @@ struct interval {
         add(below, above);
     }
 
-    /* Of term(k) * factor(k), which have few bits, so that a double nearly always holds their sum.
-     */
+    /* Of term(k) * factor(k), which have few bits, so that a double nearly always holds
+     * their sum. */
     template <int Count, typename Term, typename Factor>
     WF_DEVICE void add_short_products(Term term, Factor factor)
     {

@@ -92,8 +92,8 @@ WF_DEVICE bool round_open_interval(interval s, float *result)
            __float_as_uint(*result) == __float_as_uint(inside(below, below < 0));
 }
 
-/* The root of the upper end is within 2^-41 of that of a lower end which is within as much of it.
- */
+/* The root of the upper end is within 2^-41 of that of a lower end which is within as much
+ * of it. */
 WF_DEVICE bool round_root(interval s, float *result)
 {
     const double below = lower_end(s), above = upper_end(s);

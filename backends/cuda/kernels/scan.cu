@@ -5,8 +5,8 @@
  *     state     what threads and tiles exchange; `join` commutes, and all zeros changes nothing
  *
  * A result may be undecided if Op::rounds. A step that is `Careful` costs more and decides more.
- * Only `any_result` serves an Op that `narrows`: a sum whose results are narrower than its slots.
- */
+ * Only `any_result` serves an Op that `narrows`: a sum whose results are narrower than
+ * its slots. */
 #include "backends/cuda/kernels/scan_block.cuh"
 #include "backends/cuda/kernels/scan_lanes.cuh"
 #include "backends/cuda/kernels/scan_nans.cuh"

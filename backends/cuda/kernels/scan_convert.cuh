@@ -47,8 +47,8 @@ WF_DEVICE uint16_t half_of_float(float x, wf_type type)
 }
 
 /* Loads the first `count` elements, and gives zeros for the rest. Of a complex element it takes one
- * part, or a NaN if the other is one. Rounding is monotonic, so an extreme may round as it loads.
- */
+ * part, or a NaN if the other is one. Rounding is monotonic, so an extreme may round as
+ * it loads. */
 template <typename Slot, int Count>
 WF_DEVICE several<Slot, Count>
 load_converted(const wf_problem &p, const several<const char *, Count> &at, int count, int part)

@@ -38,8 +38,8 @@ struct fixed_span {
     bool counted = false; /* some counter may not be zero */
 };
 
-/* The span stays in registers, so calls that are not inlined take a copy and return the new span.
- */
+/* The span stays in registers, so calls that are not inlined take a copy and return the
+ * new span. */
 struct fixed_sum : fixed_span {
     fixed_words *words;
 

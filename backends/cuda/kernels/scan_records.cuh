@@ -120,8 +120,8 @@ struct record {
     }
 };
 
-/* A record is written once. Only a checkpoint has room for that of its prefix beside its total's.
- */
+/* A record is written once. Only a checkpoint has room for that of its prefix beside
+ * its total's. */
 WF_DEVICE bool is_checkpoint(const wf_launch &l, int step)
 {
     return step >= 0 && step < l.scan.steps && (step + 1) % WF_STEPS_BETWEEN_CHECKPOINTS == 0;

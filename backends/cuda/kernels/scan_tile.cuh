@@ -90,8 +90,8 @@ struct tile_layout {
     bool is_linear;    /* its items lie at equal steps */
     wf_range segments; /* that start in it, numbered from the first of its first row */
 
-    /* Of the tile with this number in its launch. Returns how far its items go on at equal steps.
-     */
+    /* Of the tile with this number in its launch. Returns how far its items go on at
+     * equal steps. */
     WF_DEVICE int64_t find(const wf_launch &l, unsigned number)
     {
         const wf_problem &p = l.problem;
@@ -142,8 +142,8 @@ WF_DEVICE tile_layout &this_tile()
     return layout;
 }
 
-/* Item j of the tile's r-th row lies j strides from this, in x or in out. A linear tile is one row.
- */
+/* Item j of the tile's r-th row lies j strides from this, in x or in out. A linear tile is
+ * one row. */
 WF_DEVICE char *&row_base(int operand, int r)
 {
     __shared__ char *bases[2][WF_MAX_TILE_ROWS];

@@ -70,8 +70,8 @@ struct word_op {
     }
 };
 
-/* Calls read(number, bins, cache, &run) in whole warps, for each strip and for some past the last.
- */
+/* Calls read(number, bins, cache, &run) in whole warps, for each strip and for some past
+ * the last. */
 template <typename Rule, typename Read>
 WF_DEVICE void scatter_strips(const wf_launch &l, Rule rule, bool few, Read read)
 {

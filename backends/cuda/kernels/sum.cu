@@ -1,5 +1,5 @@
-/* Sums of values, of 16-bit floats or their squares, and of whatever the typed readers cannot read.
- */
+/* Sums of values, of 16-bit floats or their squares, and of whatever the typed readers
+ * cannot read. */
 #include "backends/cuda/kernels/exact.cuh"
 
 WF_SUM_KERNELS(WF_TYPED_KERNELS, values_f32, wf::typed_terms<float, wf::term_kind::values>)

@@ -97,8 +97,8 @@ struct exact_redo {
     }
 
 private:
-    /* The whole warp calls this. Leaves one of an output's sums in its first lane, with the count.
-     */
+    /* The whole warp calls this. Leaves one of an output's sums in its first lane, with
+     * the count. */
     static __device__ __noinline__ int64_t read_exactly(int32_t *words, int which,
                                                         const wf_launch &l, formation f, bool busy,
                                                         int64_t output)

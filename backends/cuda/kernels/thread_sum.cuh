@@ -15,8 +15,8 @@ WF_DEVICE void assume_shared([[maybe_unused]] const void *at)
 #endif
 }
 
-/* Each adds terms to a superaccumulator. A kernel has many places that may, and one copy of this.
- */
+/* Each adds terms to a superaccumulator. A kernel has many places that may, and one copy
+ * of this. */
 template <typename Superacc, typename... T>
 __device__ __noinline__ void spill(Superacc *superacc, T... x)
 {
