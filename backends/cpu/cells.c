@@ -38,6 +38,7 @@ static void load_lanes(const wf_problem *p, int64_t first, int lanes, wf_states 
     const int64_t step = p->dim[p->reduced].stride[WF_OPERAND_CELLS];
     const char *at = wf_cell_of(p, first);
     const bool running = p->scatter.step == WF_STEP_READ_OUT;
+    WF_ASSERT(wf_sums_of(&p->recipe) > 0);
     s->rows = MOST_ROUNDED_TERMS;
     s->filtered = true;
     for (int lane = 0; running && lane < lanes; lane++) {

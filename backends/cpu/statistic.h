@@ -20,6 +20,8 @@ static inline bool wf_shares_reads(const wf_problem *p)
 /* How many of x and y have bounds. A statistic needs them only to tell that they are constant. */
 static inline int wf_bounded_operands(const wf_problem *p)
 {
+    if (p->entries)
+        return 1;
     if (!wf_shares_reads(p) || p->kind != WF_KIND_REDUCTION || p->recipe.finish == WF_FINISH_MEAN)
         return 0;
     return p->recipe.second_sum ? 2 : 1;

@@ -10,7 +10,7 @@ enum {
     BATCH = 6,
     SCANS_EACH = 4,
     STATISTICS = 120,
-    SUMMARIES = 40
+    SUMMARIES = 200
 };
 
 typedef struct piece {
