@@ -38,7 +38,7 @@ static void load_lanes(const wf_problem *p, int64_t first, int lanes, wf_states 
     const int64_t step = p->dim[p->reduced].stride[WF_OPERAND_CELLS];
     const char *at = wf_cell_of(p, first);
     const bool running = p->scatter.step == WF_STEP_READ_OUT;
-    WF_ASSERT(wf_sums_of(&p->recipe) > 0);
+    const int balls = p->recipe.state == WF_STATE_MOMENTS ? 2 : 1;
     s->rows = MOST_ROUNDED_TERMS;
     s->filtered = true;
     for (int lane = 0; running && lane < lanes; lane++) {
@@ -46,7 +46,7 @@ static void load_lanes(const wf_problem *p, int64_t first, int lanes, wf_states 
         set_lane(s, 0, lane, wf_running_ball(sums, i),
                  sums->limbs[i] ? UINT64_MAX : sums->tally[i]);
     }
-    for (int k = 0; !running && k < wf_sums_of(&p->recipe); k++)
+    for (int k = 0; !running && k < balls; k++)
         for (int lane = 0; lane < lanes; lane++) {
             const wf_cell *cell = (const wf_cell *)(at + lane * step);
             set_lane(s, k, lane, cell[k].ball, cell->tally);
@@ -58,7 +58,7 @@ static void load_lanes(const wf_problem *p, int64_t first, int lanes, wf_states 
         set_lane(s, 0, lane, b, (uint64_t)(MOST_ROUNDED_TERMS - s->dropped[lane]));
     }
     for (int lane = lanes; lane % (WF_WIDEST_VECTOR / sizeof(double)); lane++)
-        for (int k = 0; k < wf_sums_of(&p->recipe); k++)
+        for (int k = 0; k < balls; k++)
             set_lane(s, k, lane, (wf_ball){0}, 0);
 }
 
