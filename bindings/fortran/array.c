@@ -2,7 +2,7 @@
 
 #include "bindings/fortran/status.h"
 #include "core/base/error.h"
-#include "core/base/types.h"
+#include "core/base/scalar.h"
 
 #include <string.h>
 
@@ -58,11 +58,7 @@ wf_status wf_fortran_read_integers(wf_fortran_array *a, const char *name, const 
 
 int64_t wf_fortran_integer_at(const wf_fortran_array *a, size_t k)
 {
-    const void *at = (const char *)a->data + (ptrdiff_t)k * a->strides[0];
-    return a->type == WF_I8    ? *(const int8_t *)at
-           : a->type == WF_I16 ? *(const int16_t *)at
-           : a->type == WF_I32 ? *(const int32_t *)at
-                               : *(const int64_t *)at;
+    return (int64_t)wf_load_integer((const char *)a->data + (ptrdiff_t)k * a->strides[0], a->type);
 }
 
 wf_status wf_fortran_read_axes(wf_fortran_axes *axes, const char *name, const CFI_cdesc_t *from,

@@ -2,7 +2,7 @@
 
 #include "bindings/fortran/general.h"
 #include "bindings/fortran/reduction.h"
-#include "core/base/types.h"
+#include "core/base/scalar.h"
 
 /* Element k, in array element order. */
 static void *element(const wf_fortran_array *a, size_t k)
@@ -18,16 +18,18 @@ static void mark_failed(wf_fortran_int op, const wf_fortran_array *out)
 {
     const wf_type type = wf_facts_of(out->type).real;
     const size_t bytes = (size_t)wf_size_of(type), size = wf_fortran_size(out);
-    const uint64_t nan = type == WF_F32 ? 0x7fc00000 : UINT64_C(0x7ff8000000000000);
     const uint64_t minus_huge = (UINT64_C(1) << (bytes * CHAR_BIT - 1)) + 1;
-    const uint64_t bits = wf_is_float(type)                                  ? nan
-                          : wf_fortran_locates(op) || op == WF_COUNT_NONZERO ? UINT64_MAX
-                          : op == WF_ANY || op == WF_ALL                     ? 0
-                                                                             : minus_huge;
-    const size_t low = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof bits - bytes : 0;
+    const uint64_t word = wf_fortran_locates(op) || op == WF_COUNT_NONZERO ? UINT64_MAX
+                          : op == WF_ANY || op == WF_ALL                   ? 0
+                                                                           : minus_huge;
     for (size_t k = 0; k < size; k++)
-        for (size_t part = 0; part < out->bytes; part += bytes)
-            memcpy((char *)element(out, k) + part, (const char *)&bits + low, bytes);
+        for (size_t part = 0; part < out->bytes; part += bytes) {
+            char *at = (char *)element(out, k) + part;
+            if (wf_is_float(type))
+                wf_store_float(at, type, wf_nan());
+            else if (wf_is_integer(type))
+                wf_store_integer(at, type, word);
+        }
 }
 
 /* From the number of elements met before each extreme, or -1, to its place from 1, or 0. */
