@@ -53,27 +53,6 @@ WF_DEVICE T &striped(int k)
     return *reinterpret_cast<T *>(tile_bytes() + (first ^ swizzle(along) ^ along) + along);
 }
 
-/* Starts a copy to shared memory, which where the GPU can takes no register and does not wait. */
-WF_DEVICE void start_copy(uint4 &to, const uint4 *from)
-{
-#if defined __CUDA_ARCH__ && __CUDA_ARCH__ >= 800
-    asm volatile(
-        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((unsigned)__cvta_generic_to_shared(&to)),
-        "l"(from)
-        : "memory");
-#else
-    to = *from;
-#endif
-}
-
-/* Waits for those of this thread. */
-WF_DEVICE void finish_copies()
-{
-#if defined __CUDA_ARCH__ && __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
 /* A row of a chain, and a position from the origin. */
 struct place {
     int64_t row, at;
@@ -312,7 +291,6 @@ struct tile {
     /* Comes between either of those and any use of the items. */
     static WF_DEVICE void finish_loading()
     {
-        finish_copies();
         __syncwarp();
     }
 
@@ -364,7 +342,7 @@ private:
         const uint4 *from = first_of_lane<uint4>(first_of_tile);
 #pragma unroll
         for (int k = 0; k < thread_vectors; k++, from += warp_size)
-            start_copy(striped<uint4>(k), from);
+            striped<uint4>(k) = *from;
     }
 
     static WF_DEVICE void load_slots()
