@@ -83,6 +83,7 @@ tests_warpfold_test_SOURCES = \
 	tests/suites/batch.c \
 	tests/suites/boundaries.c \
 	tests/suites/checkpoint.c \
+	tests/suites/decays.c \
 	tests/suites/errors.c \
 	tests/suites/examples.c \
 	tests/suites/fields.c \

@@ -20,12 +20,13 @@
  * the kinds, whose sets are named in kernels.c. A variant takes elements into a state: those of one
  * type, any of one size in bytes, or, for `any`, whatever core/problem/element.h defines. */
 #define WF_VARIANTS(X) \
-    X(sum, values_f32, TYPED_SUMS) X(sum, values_f64, TYPED_SUMS) X(sum, halves, TYPED) \
-    X(sum, sum_any, ANY_SUMS) \
+    X(sum, values_f32, TYPED_SUMS) X(sum, values_f64, TYPED_SUMS) \
+    X(sum, halves, TYPED_SUMS) X(sum, sum_any, ANY_SUMS) \
     X(dot, squares_f32, TYPED_SUMS) X(dot, squares_f64, TYPED_SUMS) \
     X(dot, pairs_f32, TYPED_SUMS) X(dot, pairs_f64, TYPED_SUMS) \
     X(moments, moments_f32, TYPED_SUMS) X(moments, moments_f64, TYPED_SUMS) \
     X(moments, summary_f32, LONG) X(moments, summary_f64, LONG) \
+    X(statistics, means_f32, TYPED) X(statistics, means_f64, TYPED) \
     X(statistics, statistics_f32, TYPED) X(statistics, statistics_f64, TYPED) \
     X(statistics, statistics_any, AXES) \
     X(vectors, vectors_f32, STRIDED) X(vectors, vectors_f64, STRIDED) \
@@ -43,7 +44,7 @@
 #define WF_KERNEL_KINDS(X) \
     X(flat)     /* one contiguous output */ \
     X(axes)     /* any other layout, segments included */ \
-    X(turns)    /* the same, where outputs are many and short */ \
+    X(turns)    /* the same, where each warp has its outputs to itself */ \
     X(exact)    /* the exact pass over long outputs */ \
     WF_SCAN_KINDS(X) WF_SCATTER_KINDS(X)
 
@@ -129,7 +130,7 @@ typedef struct wf_launch {
     bool deferred;           /* the call will not wait */
     bool waits_next;         /* the call does nothing else before it waits */
     bool listed;             /* the exact pass takes the undecided outputs, not all */
-    bool plain_results;      /* each is written as it is, with no initial value */
+    int plain_bytes;         /* of a result, if each is written as it is, with no initial value */
     unsigned long long call; /* a number that no other call has */
 
     /* An output's positions are `rows` runs along dim[0]. A product's run covers them all. */

@@ -23,9 +23,12 @@ libwarpfold_la_SOURCES += \
 	backends/cuda/scan_launch.h \
 	backends/cuda/scatter.c \
 	backends/cuda/scatter_launch.h \
+	backends/cuda/shape.h \
 	backends/cuda/teams.c \
 	backends/cuda/teams.h \
 	backends/cuda/tuning.h \
+	backends/cuda/turns.c \
+	backends/cuda/turns.h \
 	backends/cuda/variant.c \
 	backends/cuda/variant.h
 nodist_libwarpfold_la_SOURCES += backends/cuda/fatbins.c

@@ -92,8 +92,8 @@ static wf_status run_axes(const wf_cuda_stream *stream, wf_launch *l, wf_variant
     WF_TRY(wf_kernel_find(stream, WF_KERNEL_axes, variant, &kernel));
     const int64_t blocks =
         wf_lay_out_teams(l, kernel.resident, wf_kernel_exists(WF_KERNEL_turns, variant));
-    WF_TRY(wf_kernel_run(stream, l->teams.turns > 1 ? WF_KERNEL_turns : WF_KERNEL_axes, variant,
-                         blocks, l));
+    WF_TRY(wf_kernel_run(stream, l->teams.turns ? WF_KERNEL_turns : WF_KERNEL_axes, variant, blocks,
+                         l));
     const bool split = l->teams.splits > 1;
     const bool cut = l->problem.offsets && l->problem.length > l->cuts.longest;
     if (cut)
@@ -104,7 +104,8 @@ static wf_status run_axes(const wf_cuda_stream *stream, wf_launch *l, wf_variant
 static wf_status run_kernels(const wf_cuda_stream *stream, wf_launch *l, bool *finished)
 {
     const wf_problem *p = &l->problem;
-    l->plain_results = p->kind == WF_KIND_REDUCTION && p->initial == WF_INITIAL_NONE;
+    if (p->kind == WF_KIND_REDUCTION && p->initial == WF_INITIAL_NONE)
+        l->plain_bytes = (int)p->bytes[WF_OPERAND_OUT];
     wf_order_dimensions(l);
     const wf_variant variant = wf_choose_variant(l);
     const bool flat = is_flat(p, variant);

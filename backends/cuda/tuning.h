@@ -5,6 +5,7 @@
 enum {
     WF_WARP = 32,
     WF_SECTOR_BYTES = 32,
+    WF_QUAD = 4, /* the positions that a sink takes at a time */
     WF_BLOCK = 256,
     WF_BLOCK_WARPS = WF_BLOCK / WF_WARP,
 

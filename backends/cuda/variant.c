@@ -71,23 +71,6 @@ static wf_key_masks key_masks_of(const wf_recipe *r)
                           .ceiling = ones - 2 * nans + 1};
 }
 
-wf_variant wf_exact_variant_of(const wf_problem *p)
-{
-    if (!wf_is_direct(p))
-        return WF_VARIANT_sum_any;
-    if (p->recipe.state == WF_STATE_MOMENTS)
-        return WF_BY_TYPE(p, moments);
-    if (p->bytes[WF_OPERAND_Y])
-        return WF_BY_TYPE(p, pairs);
-    return p->recipe.term == WF_TERM_SQUARE ? WF_BY_TYPE(p, squares) : WF_BY_TYPE(p, values);
-}
-
-bool wf_lists_undecided(wf_variant variant)
-{
-    return variant == WF_VARIANT_statistics_f32 || variant == WF_VARIANT_statistics_f64 ||
-           variant == WF_VARIANT_statistics_any;
-}
-
 /* Whether a variant that goes by the size of x can read the problem. Only bytes, among the narrow
  * types, have kernels for two operands. */
 static bool reads_by_size(const wf_problem *p)
@@ -97,6 +80,26 @@ static bool reads_by_size(const wf_problem *p)
            (!stored[WF_STORED_MASK] || wf_is_plain_mask(stored[WF_STORED_MASK])) &&
            (!stored[WF_STORED_Y] ||
             (stored[WF_STORED_Y] == stored[WF_STORED_X] && p->bytes[WF_OPERAND_X] != 2));
+}
+
+wf_variant wf_exact_variant_of(const wf_problem *p)
+{
+    if (p->recipe.state == WF_STATE_SUM && wf_is_half(p->recipe.stored[WF_STORED_X]) &&
+        reads_by_size(p))
+        return WF_VARIANT_halves;
+    if (!wf_is_direct(p))
+        return WF_VARIANT_sum_any;
+    if (p->recipe.state == WF_STATE_MOMENTS)
+        return WF_BY_TYPE(p, moments);
+    if (p->bytes[WF_OPERAND_Y])
+        return WF_BY_TYPE(p, pairs);
+    return p->recipe.term == WF_TERM_SQUARE ? WF_BY_TYPE(p, squares) : WF_BY_TYPE(p, values);
+}
+
+/* Those of the module `statistics` do. */
+bool wf_lists_undecided(wf_variant variant)
+{
+    return variant >= WF_VARIANT_means_f32 && variant <= WF_VARIANT_statistics_any;
 }
 
 /* An undecided output of statistics is marked, so it cannot also hold its initial value. */
@@ -110,16 +113,16 @@ static wf_variant choose_summed(wf_launch *l)
     if (r->state == WF_STATE_STATISTIC) {
         if (!widens || (r->finish == WF_FINISH_MEAN && r->term != WF_TERM_VALUE))
             return WF_VARIANT_statistics_any;
-        return converts || r->absolute ? WF_VARIANT_statistics_f64 : WF_BY_TYPE(p, statistics);
+        if (converts || r->absolute)
+            return WF_VARIANT_statistics_f64;
+        return r->finish == WF_FINISH_MEAN ? WF_BY_TYPE(p, means) : WF_BY_TYPE(p, statistics);
     }
     if (r->state == WF_STATE_MOMENTS) {
         if (wf_has_only(p, SCALARS))
             return p->entries ? WF_BY_TYPE(p, summary) : WF_BY_TYPE(p, moments);
         return widens ? WF_VARIANT_statistics_f64 : WF_VARIANT_statistics_any;
     }
-    if (converts && wf_is_half(r->stored[WF_STORED_X]) && reads_by_size(p))
-        return WF_VARIANT_halves;
-    if (converts && widens)
+    if (converts && widens && wf_exact_variant_of(p) != WF_VARIANT_halves)
         return WF_VARIANT_statistics_f64;
     if (r->term == WF_TERM_VALUE || !reads_vectors(l))
         return wf_exact_variant_of(p);

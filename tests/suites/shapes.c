@@ -242,6 +242,60 @@ START_TEST(more_outputs_than_threads)
 }
 END_TEST
 
+/* A GPU reads such rows in vectors that reach into their neighbours, but not beyond the view. */
+START_TEST(rows_at_every_alignment)
+{
+    static const test_case kinds[] = {{.op = WF_SUM, .type = WF_F32},
+                                      {.op = WF_DOT, .type = WF_F64},
+                                      {.op = WF_ARGMAX, .type = WF_U8},
+                                      {.op = WF_MEAN, .type = WF_F16},
+                                      {.op = WF_ARGMIN, .type = WF_F32},
+                                      {.op = WF_PROD, .type = WF_I16},
+                                      {.op = WF_VAR, .type = WF_F32, .weight_type = WF_F64}};
+    static const size_t lengths[] = {25, 32, 67, 131, 450, 1031};
+    rng r = {22};
+    for (size_t k = 0; k < by_tier(1, 6) * COUNT(kinds) * COUNT(lengths); k++) {
+        test_case c = kinds[k % COUNT(kinds)];
+        draw_data(&c, &r);
+        c.misalign = one_in(&r, 2) ? 0 : c.misalign;
+        c.mask_type = !one_in(&r, 3) ? WF_TYPE_DEFAULT : one_in(&r, 2) ? WF_U8 : WF_I32;
+        c.rank = 2;
+        c.shape[0] = 2 + below(&r, by_tier(8, 40));
+        c.shape[1] = lengths[k % COUNT(lengths)];
+        c.axes = WF_AXIS(1);
+        if (one_in(&r, 3)) {
+            c.segment_length = (int)c.shape[1];
+            c = flat_case(c, c.shape[0] * c.shape[1]);
+            c.axes = WF_AXIS(0);
+            c.cut = CUT_RAGGED;
+        }
+        check_case(&c);
+    }
+}
+END_TEST
+
+/* Each result is of a block of a grid, so has a few short rows in one or two further dimensions. */
+START_TEST(coarsened_grids)
+{
+    rng r = {23};
+    for (size_t k = 0; k < by_tier(STATE_KINDS, 2 * kernel_kind_count); k++) {
+        test_case c = kernel_kinds[k % kernel_kind_count];
+        draw_data(&c, &r);
+        c.rank = k % 3 ? 6 : 4;
+        for (int d = 0; d < c.rank; d += 2) {
+            c.shape[d] = (c.rank == 4 ? 30 : 8) + below(&r, 5);
+            c.shape[d + 1] = 2 + below(&r, 2);
+            c.axes |= WF_AXIS(d + 1);
+        }
+        if (one_in(&r, 3)) {
+            c.shape[c.rank - 2] = 2;
+            c.shape[c.rank - 1] = 20 + below(&r, 20);
+        }
+        check_case(&c);
+    }
+}
+END_TEST
+
 START_TEST(large_shapes)
 {
     rng r = {17};
@@ -277,6 +331,8 @@ void shapes_suite(void)
     test_on(BOTH, segments_of_many_rows);
     test_on(BOTH, skewed_segments_with_further_axes);
     test_on(CUDA, more_outputs_than_threads);
+    test_on(BOTH, rows_at_every_alignment);
+    test_on(BOTH, coarsened_grids);
     if (current_tier != TIER_QUICK)
         test_on(BOTH, large_shapes);
 }

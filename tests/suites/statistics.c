@@ -490,8 +490,11 @@ END_TEST
 START_TEST(more_undecided_outputs_than_a_gpu_lists)
 {
     const test_case c = {
-        .op = WF_STD, .type = WF_F64, .weight_type = WF_F64, .pattern = DATA_SUBNORMAL};
+        .op = WF_COV, .type = WF_F64, .weight_type = WF_F64, .pattern = DATA_SUBNORMAL};
     check_outputs(c, by_tier(100, 80000), 3, false);
+    check_outputs(
+        (test_case){.op = WF_STD, .type = WF_F64, .weight_type = WF_F64, .pattern = DATA_HUGE},
+        by_tier(100, 80000), 3, false);
 }
 END_TEST
 

@@ -79,25 +79,6 @@ WF_DEVICE bool join_teams(const wf_launch &l, const task &t, bool busy, typename
     return true;
 }
 
-/* Emits the `due` ones of a thread's partials, the first of which is that of `output`. Returns
- * those that are undecided. */
-template <typename State, int N>
-WF_DEVICE unsigned emit_turns(const wf_launch &l, int64_t output, char *out,
-                              several<typename State::partial, N> x, unsigned due)
-{
-    if (l.plain_results)
-        due = State::emit_plain(l, out, x, due);
-#pragma unroll 1
-    for (int q = 0; due >> q; q++) {
-        if (due >> q & 1 && State::emit(l, output + q * l.teams.output_step, x.of[0]))
-            due ^= 1u << q;
-#pragma unroll
-        for (int k = 1; k < N; k++)
-            x.of[k - 1] = x.of[k];
-    }
-    return due;
-}
-
 /* Returns whether the output is a segment that is left to other lanes of the warp. */
 template <typename Reader>
 WF_DEVICE bool do_task(const wf_launch &l, const task &t, int64_t longest)
@@ -109,7 +90,7 @@ WF_DEVICE bool do_task(const wf_launch &l, const task &t, int64_t longest)
     const bool too_long = p.offsets && length > longest, busy = t.busy && !too_long;
     run.end = too_long ? run.begin : run.end;
     const place at = place_of(p, t.output);
-    several<typename state::partial, 1> x;
+    typename state::partial x;
     if constexpr (state::ordered)
         x = Reader::read(l, at, run, t);
     else
@@ -118,14 +99,13 @@ WF_DEVICE bool do_task(const wf_launch &l, const task &t, int64_t longest)
     bool emits = true;
 #pragma unroll 1
     for (bool whole = t.splits == 1; emits; whole = true) {
-        *x.of = merge_lanes<state>(p.recipe, t.f, *x.of);
+        x = merge_lanes<state>(p.recipe, t.f, x);
         if (whole)
             break;
-        emits = join_teams<state>(l, t, busy, x.of);
+        emits = join_teams<state>(l, t, busy, &x);
     }
     if (emits) {
-        char *out = wf_output_at(&p, WF_OPERAND_OUT, t.output);
-        const bool undecided = emit_turns<state>(l, t.output, out, x, busy && t.f.lane == 0);
+        const bool undecided = busy && t.f.lane == 0 && !emit<state>(l, t.output, at.out, x);
         if constexpr (state::may_be_undecided) {
             if (t.splits > 1 && undecided)
                 list_undecided(l, t.output);
@@ -138,10 +118,16 @@ WF_DEVICE bool do_task(const wf_launch &l, const task &t, int64_t longest)
 }
 
 /* The whole warp calls this. Each lane has a bit for each turn, from output `first` on, whose
- * segment was too long for its lanes. Takes a few that are middling, or one that is long. */
+ * segment was too long for its lanes. Takes a few that are middling, or one that is long, or
+ * of columns one for each lane. */
 WF_DEVICE task regroup(const wf_launch &l, int64_t first, unsigned *postponed)
 {
     const int64_t output = first + (__ffs((int)*postponed) - 1) * l.teams.output_step;
+    if (!l.cuts.regroups) {
+        const bool busy = *postponed;
+        *postponed &= *postponed - 1;
+        return task{{false, warp_size, 0, 1}, busy ? output : 0, busy, 0, 1, 0, 0};
+    }
     const wf_range run = *postponed ? run_of(l, output) : wf_range{0, 0};
     const unsigned middling =
         __ballot_sync(all_lanes, *postponed && run.end - run.begin <= l.cuts.longest_middling);
@@ -161,11 +147,13 @@ WF_DEVICE task regroup(const wf_launch &l, int64_t first, unsigned *postponed)
 /* One loop serves every source of tasks, so that a kernel holds one copy of the work. Rounds after
  * the first take pieces, or what was postponed. */
 template <typename Reader>
-WF_DEVICE void do_tasks(const wf_launch &l, int round, int64_t first, unsigned postponed)
+WF_DEVICE void do_tasks(const wf_launch &l)
 {
     const wf_teams &g = l.teams;
+    int64_t first = 0;
+    unsigned postponed = 0;
 #pragma unroll 1
-    for (;; round++) {
+    for (int round = 0;; round++) {
         task t;
         if (g.takes_pieces) {
             const int64_t number = (int64_t)round * gridDim.x + blockIdx.x;
@@ -191,7 +179,7 @@ WF_DEVICE void reduce_axes(const wf_launch &l)
 {
     if (l.teams.takes_pieces && !l.scratch->pieces)
         return;
-    do_tasks<Reader>(l, 0, 0, 0);
+    do_tasks<Reader>(l);
     if (l.teams.takes_pieces && arrives_last(&l.scratch->arrived, gridDim.x) && threadIdx.x == 0)
         l.scratch->pieces = 0;
 }

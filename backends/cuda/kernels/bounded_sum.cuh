@@ -15,6 +15,33 @@ static_assert(2 * (lift_bits - 1074) >= -968 + WF_FRACTION_BITS &&
                   2 * (lift_bits + small_bits) + 112 < WF_EXPONENT_BIAS,
               "");
 
+template <typename T>
+WF_DEVICE bool are_small(const T (&a)[4], const T (&b)[4])
+{
+    int largest = 0;
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+        largest =
+            max(largest, max(__double2hiint(a[k]) & INT32_MAX, __double2hiint(b[k]) & INT32_MAX));
+    return largest < __double2hiint(wf_power_of_two(small_bits));
+}
+
+template <typename T>
+WF_DEVICE void lift(T (&to)[4], const T (&from)[4])
+{
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+        to[k] = (T)(from[k] * wf_power_of_two(lift_bits));
+}
+
+/* For one lifted factor. What `high` loses joins the ends. */
+WF_DEVICE void lower_once(interval *s)
+{
+    const double factor = wf_power_of_two(-lift_bits), high = s->high * factor;
+    *s = interval{high, __fma_rd(s->down, factor, __fma_rd(s->high, factor, -high)),
+                  __fma_ru(s->up, factor, __fma_ru(s->high, factor, -high))};
+}
+
 /* A tally is a count, below marks that merge by OR. Both infinities together mean NaN. */
 constexpr uint64_t plus_mark = UINT64_C(1) << 63, minus_mark = plus_mark >> 1,
                    lowered_mark = plus_mark >> 2, count_bits = lowered_mark - 1;
@@ -78,17 +105,12 @@ struct bounded_partial : common_value<sizeof(T) == 8 && Sums == 2> {
         return marks ? sum_of_marks(tally) : sum->high;
     }
 
-    /* The last sum is of products, and a first one of values. What `high` loses joins the ends. */
+    /* The last sum is of products, and a first one of values. */
     WF_DEVICE void lower()
     {
-        const double factor = wf_power_of_two(-lift_bits);
 #pragma unroll
-        for (int k = 0; k < Sums + 1; k++) {
-            interval &s = sum[k < Sums ? k : Sums - 1];
-            const double high = s.high * factor;
-            s = interval{high, __fma_rd(s.down, factor, __fma_rd(s.high, factor, -high)),
-                         __fma_ru(s.up, factor, __fma_ru(s.high, factor, -high))};
-        }
+        for (int k = 0; k < Sums + 1; k++)
+            lower_once(&sum[k < Sums ? k : Sums - 1]);
         tally |= lowered_mark;
     }
 
@@ -169,24 +191,12 @@ struct bounded_sum {
 private:
     WF_DEVICE bool stays_small(const T (&a)[4], const T (&b)[4])
     {
-        int largest = 0;
-#pragma unroll
-        for (int k = 0; k < 4; k++)
-            largest = max(largest,
-                          max(__double2hiint(a[k]) & INT32_MAX, __double2hiint(b[k]) & INT32_MAX));
-        if (largest < __double2hiint(wf_power_of_two(small_bits)))
+        if (are_small(a, b))
             return true;
-        if (x.sum[Sums - 1].high != 0 || x.sum[Sums - 1].down != 0 || x.sum[Sums - 1].up != 0)
+        if (!x.sum[Sums - 1].is_zero())
             x.lower();
         x.tally |= lowered_mark;
         return false;
-    }
-
-    static WF_DEVICE void lift(T (&to)[4], const T (&from)[4])
-    {
-#pragma unroll
-        for (int k = 0; k < 4; k++)
-            to[k] = (T)(from[k] * wf_power_of_two(lift_bits));
     }
 
     /* A term that is not finite has just left `high` so. */

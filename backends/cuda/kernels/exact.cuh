@@ -76,13 +76,15 @@ WF_DEVICE int64_t read_through(block_superacc *superacc, Read read)
     return count;
 }
 
-/* Inlined spills are twice as quick, but take long to compile, so only dense sums get them. */
+/* Inlined spills are twice as quick, but take long to compile, so only dense sums of floats and
+ * doubles get them. */
 template <typename Terms>
 WF_DEVICE int64_t read_portion(block_superacc *superacc, const wf_launch &l, int64_t output,
                                wf_range run, wf_range rows, some_products products, int team,
                                int teams)
 {
-    using dense_sum = tile_sum<block_superacc, Terms::sums == 1>;
+    using dense_sum =
+        tile_sum<block_superacc, Terms::sums == 1 && sizeof(typename Terms::bits) >= 4>;
     using other_sum = std::conditional_t<Terms::has_vectors, tile_sum<block_superacc, false>,
                                          thread_sum<block_superacc>>;
     const place at = place_of(l.problem, output);
@@ -96,7 +98,7 @@ WF_DEVICE int64_t read_portion(block_superacc *superacc, const wf_launch &l, int
     const share s = share_of(l, run, rows, lane_index(), warp_size,
                              team * WF_BLOCK_WARPS + warp_index(), teams * WF_BLOCK_WARPS);
     return read_through<other_sum, Terms::sums>(superacc, [&](other_sum *sum) {
-        return Terms::template read<WF_EXACT_TILE_BYTES>(sum, l, at, s, products).of[0];
+        return Terms::template read<WF_EXACT_TILE_BYTES>(sum, l, at, s, products);
     });
 }
 

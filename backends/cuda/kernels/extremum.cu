@@ -39,7 +39,7 @@ struct any_key_reader : element_reader {
         walk_elements(l, at.output, s, [&](const wf_row &row, int64_t i) {
             best = wf_extreme_merge(best, wf_element_key(&l.problem, &row, i));
         });
-        return several<wf_extreme, 1>{best};
+        return best;
     }
 };
 

@@ -16,7 +16,8 @@ WF_DEVICE void reduce_flat(const wf_launch &l)
     const auto merge = [&](const partial &a, const partial &b) {
         return state::merge(p.recipe, a, b);
     };
-    const place at = {p.base[WF_OPERAND_X], p.base[WF_OPERAND_Y], nullptr, p.index_origin, 0};
+    const place at = {p.base[WF_OPERAND_X],  p.base[WF_OPERAND_Y], nullptr, p.index_origin, 0,
+                      p.base[WF_OPERAND_OUT]};
     partial x = block_reduce(Reader::read_vectors(l, at, (int)blockIdx.x, (int)gridDim.x), merge);
     if (gridDim.x > 1) {
         if (threadIdx.x == 0)
@@ -27,9 +28,7 @@ WF_DEVICE void reduce_flat(const wf_launch &l)
     }
     if (threadIdx.x > 0)
         return;
-    if ((!l.plain_results ||
-         state::emit_plain(l, p.base[WF_OPERAND_OUT], several<partial, 1>{x}, 1)) &&
-        !state::emit(l, 0, x))
+    if (!emit<state>(l, 0, at.out, x))
         list_undecided(l, 0);
     if (l.waits_next) {
         __threadfence_system();

@@ -21,10 +21,17 @@ struct integer_state {
     static WF_DEVICE unsigned emit_plain(const wf_launch &l, char *out,
                                          const several<partial, N> &x, unsigned due)
     {
-        return store_each<N>(l, out, due, [&](char *at, int q) {
-            wf_store_word(at, x.of[q], &l.problem.recipe);
-            return true;
+        const wf_finish finish = l.problem.recipe.finish;
+        const auto words = make_several<N>([&](int q) -> uint64_t {
+            return finish == WF_FINISH_VALUE ? x.of[q]
+                                             : (x.of[q] == 0) == (finish == WF_FINISH_IS_ZERO);
         });
+        const auto word = [&](int q) { return words.of[q]; };
+        return l.plain_bytes == 8   ? store_all<uint64_t, N>(l, out, due, word)
+               : l.plain_bytes == 4 ? store_all<uint32_t, N>(l, out, due, word)
+               : l.plain_bytes == 2 ? store_all<uint16_t, N>(l, out, due, word)
+               : l.plain_bytes == 1 ? store_all<uint8_t, N>(l, out, due, word)
+                                    : due;
     }
 
     static __device__ __noinline__ bool emit(const wf_launch &l, int64_t output, partial x)
@@ -53,7 +60,7 @@ struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
         return sizeof(Bits) < 8 && wf_is_signed(r.type) ? (uint32_t)top_bit : 0;
     }
 
-    WF_DEVICE uint64_t widen(Bits x) const
+    WF_DEVICE uint64_t widen(typename quad<Bits>::item x) const
     {
         return (uint64_t)(x ^ sign()) - sign();
     }
@@ -62,11 +69,11 @@ struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
     WF_DEVICE void fold(const Tile &t)
     {
         constexpr bool zero_is_neutral = How != WF_COMBINE_AND && How != WF_COMBINE_MULTIPLY;
-#pragma unroll
-        for (int k = 0; k < Tile::size; k++)
+        t.for_each([&](int k) {
             if (zero_is_neutral || t.keep >> k & 1)
                 word =
                     wf_combine_words(How, word, widen(t.x[k]) * (Operands > 1 ? widen(t.y[k]) : 1));
+        });
     }
 
     /* A tile of narrow ones adds up in an int. */
@@ -74,11 +81,14 @@ struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
     WF_DEVICE void add_values(const Tile &t)
     {
         if constexpr (Operands == 1 && sizeof(Bits) < 4) {
-            uint32_t sum = -(Tile::size * sign());
-#pragma unroll
-            for (const Bits x : t.x)
-                sum += x ^ sign();
-            word += (int32_t)sum;
+            int sum = 0;
+            if (!sign())
+                t.for_each([&](int k) { sum += (int)t.x[k]; });
+            else if (sizeof(Bits) == 1)
+                t.for_each([&](int k) { sum = __dp4a((int)t.x[k], 1, sum); });
+            else
+                t.for_each([&](int k) { sum += (int16_t)t.x[k]; });
+            word += sum;
         } else {
             fold<WF_COMBINE_ADD>(t);
         }
@@ -90,9 +100,7 @@ struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
     {
         const Bits counts = wf_is_float(r.stored[WF_STORED_X]) ? top_bit - 1 : (Bits) ~(Bits)0;
         int nonzero = 0;
-#pragma unroll
-        for (const Bits x : t.x)
-            nonzero += (x & counts) != 0;
+        t.for_each([&](int k) { nonzero += (t.x[k] & counts) != 0; });
         const int zero = __popc(t.keep) - nonzero;
         word += (unsigned)((r.term == WF_TERM_ZERO ? 0 : nonzero) +
                            (r.term == WF_TERM_NONZERO ? 0 : zero));
@@ -104,12 +112,11 @@ struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
     {
         using word_type = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
         const word_type order = wf_is_signed(r.type) ? top_bit : 0;
-#pragma unroll
-        for (int k = 0; k < Tile::size; k++) {
+        t.for_each([&](int k) {
             const word_type x = t.x[k] ^ order, y = (Operands > 1 ? t.y[k] : 0) ^ order;
             const uint64_t distance = max(x, y) - min(x, y);
             word += r.term == WF_TERM_SQUARE ? distance * distance : distance;
-        }
+        });
     }
 
     template <typename Tile, typename Position>
@@ -131,12 +138,6 @@ struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
             fold<WF_COMBINE_XOR>(t);
     }
 
-    template <typename Position>
-    WF_DEVICE void add(const quad<Bits> &q, Position position)
-    {
-        add_tile(q, position);
-    }
-
     WF_DEVICE uint64_t partial() const
     {
         return word;
@@ -156,7 +157,7 @@ struct any_word_reader : element_reader {
         walk_elements(l, at.output, s, [&](const wf_row &row, int64_t i) {
             word = integer_state::merge(r, word, wf_element_integer(&l.problem, &row, i));
         });
-        return several<uint64_t, 1>{word};
+        return word;
     }
 };
 

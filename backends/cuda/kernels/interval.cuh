@@ -97,20 +97,6 @@ struct interval {
         add(below, above);
     }
 
-    /* Of term(k) * factor(k), which have few bits, so that a double nearly always holds
-     * their sum. */
-    template <int Count, typename Term, typename Factor>
-    WF_DEVICE void add_short_products(Term term, Factor factor)
-    {
-        double below[2] = {}, above[2] = {};
-#pragma unroll
-        for (int k = 0; k < Count; k++) {
-            below[k % 2] = __fma_rd(term(k), factor(k), below[k % 2]);
-            above[k % 2] = __fma_ru(term(k), factor(k), above[k % 2]);
-        }
-        add(__dadd_rd(below[0], below[1]), __dadd_ru(above[0], above[1]));
-    }
-
     WF_DEVICE void merge(interval other)
     {
         add(other.high);
@@ -120,6 +106,11 @@ struct interval {
     WF_DEVICE bool is_exact() const
     {
         return up - down == 0;
+    }
+
+    WF_DEVICE bool is_zero() const
+    {
+        return (high == 0) & (down == 0) & (up == 0);
     }
 
     WF_DEVICE wf_ball ball() const

@@ -61,7 +61,7 @@ WF_DEVICE auto make_several(Make make)
     return make_several(make, std::make_integer_sequence<int, N>());
 }
 
-/* Into the cache that all blocks share. */
+/* Into the cache that all blocks share. An address outside the data is no fault, but is slow. */
 WF_DEVICE void prefetch([[maybe_unused]] const void *at)
 {
 #ifdef __CUDA_ARCH__

@@ -2,7 +2,7 @@
  *
  * A Keys type gives the key of each position of a quad (`of`), ordered as those of
  * core/exact/key.h are. All NaNs lie at or above its `ceiling`. It also turns a key into one of
- * those (`widened`), and where it can into a result (`store`). */
+ * those (`widened`), and partials into results as an emit_plain does (`store`). */
 #ifndef WF_KERNELS_KEYS_CUH
 #define WF_KERNELS_KEYS_CUH
 
@@ -45,14 +45,12 @@ struct key_state {
     static WF_DEVICE unsigned emit_plain(const wf_launch &l, char *out,
                                          const several<partial, N> &x, unsigned due)
     {
+        if (!l.plain_bytes)
+            return due;
         if (l.problem.recipe.finish != WF_FINISH_INDEX)
-            return store_each<N>(l, out, due, [&](char *at, int q) {
-                return Keys::store(l, at, x.of[q].best, x.of[q].index == WF_NO_INDEX);
-            });
-        return store_each<N>(l, out, due, [&](char *at, int q) {
-            *(int64_t *)at = x.of[q].index == WF_NO_INDEX ? -1 : x.of[q].index;
-            return true;
-        });
+            return Keys::store(l, out, x, due);
+        return store_all<int64_t, N>(
+            l, out, due, [&](int q) { return x.of[q].index == WF_NO_INDEX ? -1 : x.of[q].index; });
     }
 
     static WF_DEVICE bool emit(const wf_launch &l, int64_t output, const partial &x)
@@ -66,12 +64,15 @@ struct key_state {
 template <typename Keys>
 struct key_sink : Keys {
     using key = typename Keys::key;
-    static constexpr bool indexed = true;
+    static constexpr bool indexed = true, takes_tiles = true, needs_zeros = false;
 
     const wf_launch &l;
     key best = 0;
     int64_t index = WF_NO_INDEX;
-    bool ties_lose = false; /* every position to come has a higher index */
+
+    /* Where the result is an index, that every position to come has a higher one. Otherwise, that
+     * there has been a position. */
+    unsigned settled = 0;
 
     WF_DEVICE explicit key_sink(const wf_launch &launch) : l(launch)
     {
@@ -79,55 +80,62 @@ struct key_sink : Keys {
 
     WF_DEVICE void start_row(int64_t)
     {
-        ties_lose = false;
+        settled = finds_index() ? 0 : settled;
     }
 
-    /* Integer instructions are scarce, so a quad that holds no record costs five for each element.
-     * The elements before the first vector come last, alone, and so always take the long way. */
-    template <typename Quad, typename Position>
-    WF_DEVICE void add(const Quad &q, Position position)
+    WF_DEVICE bool finds_index() const
     {
-        const wf_problem &p = l.problem;
-        key keys[4];
+        return l.problem.recipe.finish == WF_FINISH_INDEX;
+    }
+
+    static WF_DEVICE key capped(const wf_launch &l, key x)
+    {
+        return x < Keys::ceiling(l) ? x : Keys::ceiling(l);
+    }
+
+    /* Integer instructions are scarce, so a position is only looked for in a tile with a record. */
+    template <typename Tile, typename Position>
+    WF_DEVICE void add_tile(const Tile &t, Position position)
+    {
+        key keys[Tile::size] = {}, greatest = 0;
+        const auto find = [&](bool gaps) {
+            for_each_quad<Tile::size>(gaps ? t.live : Tile::size, [&](int first) {
+                const auto q = t.quad_at(first);
+                key *own = keys + first;
 #pragma unroll
-        for (int k = 0; k < 4; k++)
-            keys[k] = Keys::of(l, q, k);
-        if (q.keep != q.whole) {
-#pragma unroll
-            for (int k = 0; k < 4; k++)
-                keys[k] = q.keep >> k & 1 ? keys[k] : 0;
-            ties_lose = false;
-        }
-        key greatest = greater(greater(keys[0], keys[1]), greater(keys[2], keys[3]));
-        greatest = greatest < Keys::ceiling(l) ? greatest : Keys::ceiling(l);
-        const int64_t step = p.dim[0].stride[WF_INDEX_STRIDE];
-        if (p.recipe.finish != WF_FINISH_INDEX) {
+                for (int k = 0; k < quad_size; k++)
+                    own[k] = gaps ? select_by(t.keep & 1u << (first + k), Keys::of(l, q, k))
+                                  : Keys::of(l, q, k);
+                greatest =
+                    greater(greater(greater(greatest, own[0]), own[1]), greater(own[2], own[3]));
+            });
+        };
+        if (Tile::size > quad_size && Keys::components == 1 && t.keep == t.whole)
+            find(false);
+        else
+            find(true);
+        if (!finds_index()) {
             best = greater(best, greatest);
-            index = q.keep ? 0 : index;
-        } else if (ties_lose) {
-            if (greatest <= best)
-                return;
-            const int k = keys[0] >= greatest   ? 0
-                          : keys[1] >= greatest ? 1
-                          : keys[2] >= greatest ? 2
-                                                : 3;
-            index = position(k);
-            best = greatest;
-        } else if (greatest >= best && q.keep) {
-            const unsigned winners =
-                q.keep & ((keys[0] >= greatest) | (keys[1] >= greatest) << 1 |
-                          (keys[2] >= greatest) << 2 | (keys[3] >= greatest) << 3);
-            const int k = step < 0 ? 31 - __clz((int)winners) : __ffs((int)winners) - 1;
-            const int64_t at = position(k);
-            index = greatest > best || at < index ? at : index;
-            ties_lose = step >= 0;
-            best = greatest;
+            settled |= t.keep;
+            return;
         }
+        greatest = capped(l, greatest);
+        if (!t.keep || greatest < best || (greatest == best && settled))
+            return;
+        const bool backwards = l.problem.dim[0].stride[WF_INDEX_STRIDE] < 0;
+        unsigned winners = 0;
+        t.for_each([&](int k) { winners |= keys[k] >= greatest ? 1u << k : 0; });
+        winners &= t.keep;
+        const int64_t at = position(31 - __clz((int)(backwards ? winners : winners & -winners)));
+        index = greatest > best || at < index ? at : index;
+        settled = !backwards;
+        best = greatest;
     }
 
     WF_DEVICE auto partial() const
     {
-        return typename key_state<Keys>::partial{best, index};
+        return typename key_state<Keys>::partial{capped(l, best),
+                                                 settled && !finds_index() ? 0 : index};
     }
 };
 
@@ -177,24 +185,33 @@ struct element_keys : reading<Bits, sizeof(Bits) < 4 ? y_use::none : y_use::diff
             return bit_cast<float_of<Bits>>(element_of(l, x));
     }
 
-    static WF_DEVICE bool store(const wf_launch &l, char *out, key best, bool empty)
+    template <typename Partial, int N>
+    static WF_DEVICE unsigned store(const wf_launch &l, char *out, const several<Partial, N> &x,
+                                    unsigned due)
     {
-        const bool zero = empty && l.problem.recipe.zero_when_empty;
-        Bits element = zero ? 0 : element_of(l, best);
+        const wf_recipe &r = l.problem.recipe;
+        const auto is_zero = [&](int q) {
+            return r.zero_when_empty & (x.of[q].index == WF_NO_INDEX);
+        };
         if constexpr (sizeof(Bits) == 2) {
-            if (l.problem.recipe.out_type == WF_F32)
-                *(float *)out = zero ? 0 : float_of_key(l, best);
+            if (r.out_type == WF_F32)
+                return store_all<float, N>(l, out, due, [&](int q) {
+                    return is_zero(q) ? 0 : float_of_key(l, x.of[q].best);
+                });
             if (l.keys.if_negative)
-                return l.problem.recipe.out_type == WF_F32;
+                return due;
         }
-        if constexpr (sizeof(Bits) > 2)
-            if (l.keys.if_negative && best == ceiling(l))
-                element = (Bits)wf_detail_nan(sizeof(Bits) == 4 ? wf_detail_binary32()
-                                                                : wf_detail_binary64());
-        if (l.problem.bytes[WF_OPERAND_OUT] != sizeof(Bits))
-            return false;
-        *(Bits *)out = element;
-        return true;
+        if (l.plain_bytes != sizeof(Bits))
+            return due;
+        return store_all<Bits, N>(l, out, due, [&](int q) {
+            const key best = x.of[q].best;
+            const auto nan = (Bits)wf_detail_nan(sizeof(Bits) == 4 ? wf_detail_binary32()
+                                                                   : wf_detail_binary64());
+            const bool is_nan =
+                sizeof(Bits) > 2 && (l.keys.if_negative != 0) & (best == ceiling(l));
+            const Bits element = element_of(l, best), number = is_zero(q) ? 0 : element;
+            return is_nan ? nan : number;
+        });
     }
 
     static WF_DEVICE wf_extreme widened(const wf_launch &l, key best)

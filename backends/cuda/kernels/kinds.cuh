@@ -1,9 +1,9 @@
 /* The kinds of reduction kernel, written once for every state.
  *
- * A Reader turns each of a thread's strands into a partial of its `state`, which says how
+ * A Reader turns a thread's share of an output into a partial of its `state`, which says how
  * partials merge and how one becomes a result. `emit` takes any problem, and returns false if the
- * result is undecided. `emit_plain` is inline and serves only wf_launch.plain_results. It takes the
- * partials of several turns and a bit for each that is due, and returns those that it declines.
+ * result is undecided. `emit_plain` is inline. It takes the partials of several turns and a bit for
+ * each that is due, and returns those that it declines: all, if wf_launch.plain_bytes is zero.
  * Merges follow the aligned binary tree throughout, which is all that an `ordered` state
  * (the product) needs. */
 #ifndef WF_KERNELS_KINDS_CUH

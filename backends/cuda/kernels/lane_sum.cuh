@@ -38,6 +38,7 @@ struct lane_sum {
     template <typename Term>
     static __device__ __noinline__ void add_values(lane_sum sum, several<Term, 4> x)
     {
+        sum.assume_local();
 #pragma unroll
         for (const Term term : x.of)
             if (term != 0)
@@ -46,6 +47,7 @@ struct lane_sum {
 
     static __device__ __noinline__ void add_product(lane_sum sum, T x, T y)
     {
+        sum.assume_local();
         sum.add(detail::digits_of(x, y));
     }
 
@@ -97,6 +99,14 @@ struct lane_sum {
     }
 
 private:
+    /* Lets a function that is not inlined use local memory's own instructions. */
+    WF_DEVICE void assume_local() const
+    {
+#ifdef __CUDA_ARCH__
+        __builtin_assume(__isLocal(word));
+#endif
+    }
+
     /* Returns the carry. */
     WF_DEVICE int keep(int k, int64_t total) const
     {
@@ -147,7 +157,9 @@ struct held_lane_sum {
 
     WF_DEVICE void add_values(const T (&x)[4])
     {
-        if (!holds([&](held_sum &next) { next.add_values(x); }))
+        if (!holds([&](held_sum &next) {
+                next.template add_values<double>({x[0], x[1], x[2], x[3]});
+            }))
             limbs::add_values(sum, several<T, 4>{x[0], x[1], x[2], x[3]});
     }
 

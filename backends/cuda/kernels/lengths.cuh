@@ -71,11 +71,9 @@ struct length_keys : reading<bits_of<T>, y_use::difference, WF_MAX_ARRAYS> {
     }
 
     /* A root that is rounded twice is right if its neighbours would give the same. */
-    static WF_DEVICE bool store(const wf_launch &l, char *out, key best, bool empty)
+    static WF_DEVICE bool store_one(const wf_launch &l, char *out, key best, bool empty)
     {
         const wf_recipe &r = l.problem.recipe;
-        if (r.finish != WF_FINISH_ROOT || l.problem.bytes[WF_OPERAND_OUT] != sizeof(T))
-            return false;
         int half;
         const double chain = chain_of(l, best, &half);
         const auto narrow = [=](double x) {
@@ -92,6 +90,17 @@ struct length_keys : reading<bits_of<T>, y_use::difference, WF_MAX_ARRAYS> {
         }
         wf_store_float(out, scales ? WF_F64 : WF_F32, result);
         return true;
+    }
+
+    template <typename Partial, int N>
+    static WF_DEVICE unsigned store(const wf_launch &l, char *out, const several<Partial, N> &x,
+                                    unsigned due)
+    {
+        if (l.problem.recipe.finish != WF_FINISH_ROOT || l.plain_bytes != sizeof(T))
+            return due;
+        return store_each<N>(l, out, due, [&](char *at, int q) {
+            return store_one(l, at, x.of[q].best, x.of[q].index == WF_NO_INDEX);
+        });
     }
 
     static WF_DEVICE wf_extreme widened(const wf_launch &l, key best)

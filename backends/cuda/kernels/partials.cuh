@@ -10,18 +10,28 @@ namespace wf {
 struct formation {
     bool block;
     int width, lane, lanes;
+
+    /* In a warp, the first of them. */
+    WF_DEVICE int leader() const
+    {
+        return lane_index() - lane * width;
+    }
 };
 
 /* The whole warp calls this. Each output's partial is left in its first lane. */
-template <typename State, int N>
-WF_DEVICE void merge_in_warp(const wf_recipe &r, formation f,
-                             several<typename State::partial, N> *partials)
+template <typename T, typename Merge>
+WF_DEVICE T fold_lanes(formation f, T x, Merge merge)
 {
 #pragma unroll 1
     for (int step = 1; step < f.lanes; step *= 2)
-#pragma unroll
-        for (auto &x : partials->of)
-            x = State::merge(r, x, shuffle_down(x, step * f.width, lockstep(warp_size)));
+        x = merge(x, shuffle_down(x, step * f.width, lockstep(warp_size)));
+    return x;
+}
+
+template <typename State>
+WF_DEVICE auto merge_in_warp(const wf_recipe &r, formation f, typename State::partial x)
+{
+    return fold_lanes(f, x, [&](const auto &a, const auto &b) { return State::merge(r, a, b); });
 }
 
 /* Likewise, for any team. */
@@ -29,11 +39,8 @@ template <typename State>
 WF_DEVICE auto merge_lanes(const wf_recipe &r, formation f, typename State::partial x)
 {
     __shared__ typename State::partial handed[WF_BLOCK / 2];
-    if (!f.block) {
-        several<typename State::partial, 1> one = {x};
-        merge_in_warp<State>(r, f, &one);
-        return one.of[0];
-    }
+    if (!f.block)
+        return merge_in_warp<State>(r, f, x);
 #pragma unroll 1
     for (int step = 1; step < f.lanes; step *= 2) {
         const int role = (f.lane | step) < f.lanes ? f.lane & (2 * step - 1) : -1;
@@ -138,11 +145,48 @@ WF_DEVICE void note_exact_pass(const wf_launch &l)
 template <int N, typename Store>
 WF_DEVICE unsigned store_each(const wf_launch &l, char *out, unsigned due, Store store)
 {
+    unsigned declined = 0;
 #pragma unroll
     for (int q = 0; q < N; q++, out += l.teams.step[WF_OPERAND_OUT])
-        if (due & 1u << q && store(out, q))
+        if (due & 1u << q && !store(out, q))
+            declined |= 1u << q;
+    return declined;
+}
+
+/* Likewise, for results that are all of one type. */
+template <typename T, int N, typename Result>
+WF_DEVICE unsigned store_all(const wf_launch &l, char *out, unsigned due, Result result)
+{
+    const auto results = make_several<N>([&](int q) { return (T)result(q); });
+    return store_each<N>(l, out, due, [&](char *at, int q) {
+        *(T *)at = results.of[q];
+        return true;
+    });
+}
+
+/* Emits the `due` ones of a thread's partials, the first of which is that of `output`. Returns
+ * those that are undecided. */
+template <typename State, int N>
+WF_DEVICE unsigned emit_turns(const wf_launch &l, int64_t output, char *out,
+                              several<typename State::partial, N> x, unsigned due)
+{
+    due = State::emit_plain(l, out, x, due);
+#pragma unroll 1
+    for (int q = 0; q < N && due >> q; q++) {
+        if (due >> q & 1 && State::emit(l, output + q * l.teams.output_step, *x.of))
             due ^= 1u << q;
+#pragma unroll
+        for (int k = 1; k < N; k++)
+            x.of[k - 1] = x.of[k];
+    }
     return due;
+}
+
+/* Returns false if the result is undecided. */
+template <typename State>
+WF_DEVICE bool emit(const wf_launch &l, int64_t output, char *out, const typename State::partial &x)
+{
+    return !emit_turns<State, 1>(l, output, out, {x}, 1);
 }
 
 /* An undecided output that its team does not redo waits for the exact kernel, which has the whole

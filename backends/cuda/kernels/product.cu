@@ -24,14 +24,19 @@ struct product_state {
     static WF_DEVICE unsigned emit_plain(const wf_launch &l, char *out,
                                          const several<partial, N> &x, unsigned due)
     {
-        return store_each<N>(l, out, due, [&](char *at, int q) {
+        const auto result = [&](int q) {
             constexpr int64_t far_out_of_range = 1100;
             const int e =
                 (int)wf_imax(-far_out_of_range, wf_imin(x.of[q].exponent, far_out_of_range));
-            wf_store_float(at, l.problem.recipe.out_type,
-                           x.of[q].mantissa * wf_power_of_two(e / 2) * wf_power_of_two(e - e / 2));
-            return true;
-        });
+            return x.of[q].mantissa * wf_power_of_two(e / 2) * wf_power_of_two(e - e / 2);
+        };
+        const auto store_as = [&](wf_type type) {
+            return store_each<N>(l, out, due, [&](char *at, int q) {
+                wf_store_float(at, type, result(q));
+                return true;
+            });
+        };
+        return l.plain_bytes == 4 ? store_as(WF_F32) : l.plain_bytes == 8 ? store_as(WF_F64) : due;
     }
 
     static __device__ __noinline__ bool emit(const wf_launch &l, int64_t output, partial x)
@@ -58,7 +63,8 @@ WF_DEVICE double times_of(const wf_recipe &r, const quad<Bits> &q, int *exponent
     double leaf[quad_size];
 #pragma unroll
     for (int k = 0; k < quad_size; k++) {
-        leaf[k] = q.keep >> k & 1 ? bit_cast<float_of<Bits>>(q.x[k]) : 1;
+        const Bits one = bit_cast<Bits>((float_of<Bits>)1);
+        leaf[k] = bit_cast<float_of<Bits>>(select_by(q.keep & 1u << k, q.x[k], one));
         leaf[k] = sizeof(Bits) == 8 ? set_apart(leaf[k], exponent) : leaf[k];
     }
     const double signed_product = (leaf[0] * leaf[1]) * (leaf[2] * leaf[3]);
@@ -69,6 +75,7 @@ WF_DEVICE double times_of(const wf_recipe &r, const quad<Bits> &q, int *exponent
 /* A tree that is small enough for registers. It must be given every quad up to its last. */
 template <typename Bits>
 struct small_tree : reading<Bits, y_use::difference> {
+    static constexpr bool needs_zeros = false;
     static constexpr int leaves = 8 * quad_size;
 
     const wf_recipe &r;
@@ -79,8 +86,7 @@ struct small_tree : reading<Bits, y_use::difference> {
     {
     }
 
-    template <typename Position>
-    WF_DEVICE void add(const quad<Bits> &q, Position)
+    WF_DEVICE void add(const quad<Bits> &q)
     {
         one *= times_of(r, q, &exponent);
         if (++quads % 2 == 0)
@@ -116,31 +122,44 @@ struct product_reader : reading<Bits, y_use::difference> {
                       2 * size / quad_size * warp_size < WF_EXPONENT_BIAS,
                   "a tile is a small tree, and the mantissa of a warp's tiles is finite");
 
+    /* Fills a tile's positions from `begin` to `end`, where the tile would start `at`. Neighbouring
+     * lanes come back to the same sectors. */
+    static WF_DEVICE auto load_in_row(const wf_launch &l, const place &at, int begin, int end)
+    {
+        const unsigned there = low_bits(end, size) & ~0u << begin;
+        return load_filtered<small_tree<Bits>, size, true>(
+            l, at, extent{there, end, false},
+            [&](auto *item, auto type, const char *next, int operand) {
+                using element = const decltype(type);
+                constexpr int width = vector_width<product_reader>;
+                const int64_t stride = l.problem.dim[0].stride[operand];
+                if constexpr (sizeof type == sizeof(Bits))
+                    if (stride == sizeof type && (uintptr_t)next % WF_LOAD_BYTES == 0 && !begin &&
+                        end % width == 0)
+                        return load_vectors<size, width, reuse::soon>(item, (element *)next, 1,
+                                                                      end);
+                for_each_slot<size>(end, [&](int k) {
+                    if (there & 1u << k)
+                        item[k] = __ldg((element *)next);
+                    next += stride;
+                });
+            });
+    }
+
     /* Up to a tile of positions, from number `first` of the output at `start`. */
     static WF_DEVICE auto load(const wf_launch &l, const place &start, int64_t first, int inside)
     {
         const wf_problem &p = l.problem;
-        tile<Bits, 1, size> t = {};
+        tile<Bits, 1, size> t = {{}, {}, 0, inside, 0};
         int64_t row = l.rows > 1 ? (int64_t)((uint64_t)first / p.dim[0].extent) : 0;
         first -= row * p.dim[0].extent;
 #pragma unroll 1
         for (int k = 0; k < inside; row++, first -= p.dim[0].extent) {
             const place at = l.rows > 1 ? place_of_row(p, start, row) : start;
             const int end = l.rows > 1 ? (int)wf_imin(p.dim[0].extent - first, inside) : inside;
-            const uint4 *vectors = (const uint4 *)(at.x + first * (int64_t)sizeof(Bits));
-            if (end - k == size && l.teams.dense && (uintptr_t)vectors % sizeof(uint4) == 0) {
-#pragma unroll
-                for (size_t j = 0; j < size * sizeof(Bits) / sizeof(uint4); j++) {
-                    const uint4 loaded = __ldg(vectors + j);
-                    memcpy((uint4 *)t.x + j, &loaded, sizeof loaded);
-                }
-                t.keep = t.whole;
-                break;
-            }
-            int64_t unused = 0;
-            const auto part = load_tile<product_reader, size>(
-                l, at, [&](int, int operand) { return first * p.dim[0].stride[operand]; }, 1, {end},
-                &unused, k);
+            const auto part = load_in_row(l, at.moved(p.dim[0].stride, first), k, end);
+            if (end - k == inside)
+                return part;
 #pragma unroll
             for (int j = 0; j < size; j++)
                 t.x[j] |= part.x[j];
@@ -152,8 +171,8 @@ struct product_reader : reading<Bits, y_use::difference> {
 
     /* Neighbouring lanes multiply their tiles at once. The first returns the mantissa, and each a
      * part of the exponent. */
-    static WF_DEVICE wf_scaled read_node(const wf_launch &l, const place &at, wf_range run,
-                                         const task &t)
+    static WF_DEVICE wf_scaled read(const wf_launch &l, const place &at, wf_range run,
+                                    const task &t)
     {
         const int together = t.f.width == 1 ? min(t.f.lanes, warp_size) : 1;
         const int lane = t.f.lane & (together - 1), span = size * together;
@@ -183,30 +202,13 @@ struct product_reader : reading<Bits, y_use::difference> {
         return node;
     }
 
-    static WF_DEVICE auto read(const wf_launch &l, const place &at, wf_range run, const task &t)
-    {
-        return several<wf_scaled, 1>{read_node(l, at, run, t)};
-    }
-
     template <int N>
-    static WF_DEVICE auto read(const wf_launch &l, place at, strands<N> s, const task &t)
+    static WF_DEVICE auto read_strands(const wf_launch &l, const place &at, const strands<N> &s)
     {
-        if (t.f.lanes == 1 && l.rows == 1 && s.count <= small_tree<Bits>::leaves) {
-            auto trees = make_several<N>([&](int) { return small_tree<Bits>(l.problem.recipe); });
-            walk_strides<0>(trees.of, l, at, s);
-            return make_several<N>([&](int q) { return trees.of[q].root(); });
-        }
-        several<wf_scaled, N> x = {};
-#pragma unroll 1
-        for (int q = 0; q < N; q++, at = at.moved(l.teams.step, 1)) {
-            const wf_scaled node = read_node(l, at, {*s.first, *s.first + s.count - *s.fewer}, t);
-#pragma unroll
-            for (int k = 0; k < N; k++) {
-                x.of[k] = k == q ? node : x.of[k];
-                s.first[k] = s.first[(k + 1) % N], s.fewer[k] = s.fewer[(k + 1) % N];
-            }
-        }
-        return x;
+        static_assert(small_tree<Bits>::leaves >= WF_LONGEST_STRAND, "");
+        auto trees = make_several<N>([&](int) { return small_tree<Bits>(l.problem.recipe); });
+        walk_strands(trees.of, l, at, s);
+        return make_several<N>([&](int q) { return trees.of[q].root(); });
     }
 };
 
@@ -216,7 +218,7 @@ struct any_product_reader : element_reader {
     static WF_DEVICE auto read(const wf_launch &l, const place &at, wf_range run, const task &t)
     {
         const wf_range node = node_of(run, t, 1);
-        return several<wf_scaled, 1>{wf_element_tree(&l.problem, at.output, node)};
+        return wf_element_tree(&l.problem, at.output, node);
     }
 };
 

@@ -84,8 +84,8 @@ static __device__ __noinline__ int64_t add_in_lanes(any_lane_sum sum, int k, con
         }
     } terms = {{sum}, false};
     sum.clear();
-    const place at = {nullptr, nullptr, nullptr, 0, output};
-    const int64_t count = *any_terms::read<0>(&terms, l, at, s, some_products{k}).of;
+    const place at = {nullptr, nullptr, nullptr, 0, output, nullptr};
+    const int64_t count = any_terms::read<0>(&terms, l, at, s, some_products{k});
     terms.finite.flush();
     sum.merge_lanes(f);
     return merge_all(terms.spoilt ? -1 : count, f.lanes,

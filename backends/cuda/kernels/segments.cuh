@@ -25,28 +25,33 @@ WF_DEVICE int64_t output_of_segment(const wf_launch &l, int64_t segment, int64_t
 template <int N>
 WF_DEVICE auto load_segments(const wf_launch &l, const char *offset, int64_t step, int count)
 {
-    several<wf_range, N> runs;
+    several<wf_range, N> runs = {};
     const auto load = [&](auto type) {
 #pragma unroll
-        for (int q = 0; q < N; q++) {
-            const auto *ends = reinterpret_cast<const decltype(type) *>(offset + q * step);
-            runs.of[q].begin = q < count ? (int64_t)__ldg(ends) : 0;
-            runs.of[q].end = q < count ? (int64_t)__ldg(ends + 1) : 0;
+        for (int q = 0; q < N; q++, offset += step) {
+            const auto *ends = reinterpret_cast<const decltype(type) *>(offset);
+            if (q < count)
+                runs.of[q] = wf_range{(int64_t)__ldg(ends), (int64_t)__ldg(ends + 1)};
         }
+    };
+    const auto is_faulty = [&](wf_range run) {
+        return ((uint64_t)run.begin > (uint64_t)run.end) |
+               ((uint64_t)run.end > (uint64_t)l.cuts.last_offset);
     };
     if (l.cuts.offset_bytes == 8)
         load(uint64_t());
     else
         load(uint32_t());
+    bool faulty = false;
 #pragma unroll
-    for (wf_range &run : runs.of) {
-        if ((uint64_t)run.begin > (uint64_t)run.end ||
-            (uint64_t)run.end > (uint64_t)l.cuts.last_offset) {
-            l.flags->fault[l.deferred].kind = WF_FAULT_OFFSETS;
-            run = wf_range{0, 0};
-        }
-    }
-    return runs;
+    for (const wf_range run : runs.of)
+        faulty |= is_faulty(run);
+    if (!faulty)
+        return runs;
+    l.flags->fault[l.deferred].kind = WF_FAULT_OFFSETS;
+    return make_several<N>([&](int q) {
+        return is_faulty(runs.of[q]) ? wf_range{0, 0} : runs.of[q];
+    });
 }
 
 WF_DEVICE const char *offset_of(const wf_launch &l, int64_t output)
@@ -57,7 +62,7 @@ WF_DEVICE const char *offset_of(const wf_launch &l, int64_t output)
 /* An output's positions along dim[0]. */
 WF_DEVICE wf_range run_of(const wf_launch &l, int64_t output)
 {
-    return l.problem.offsets ? load_segments<1>(l, offset_of(l, output), 0, 1).of[0] : l.run;
+    return l.problem.offsets ? *load_segments<1>(l, offset_of(l, output), 0, 1).of : l.run;
 }
 
 /* Only offsets that are out of order can ask for more room than there is. They are a fault, and the

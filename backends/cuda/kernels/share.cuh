@@ -2,36 +2,19 @@
 #ifndef WF_KERNELS_SHARE_CUH
 #define WF_KERNELS_SHARE_CUH
 
+#include "backends/cuda/kernels/filter.cuh"
 #include "backends/cuda/kernels/load.cuh"
 
 namespace wf {
 
-/* A thread's share of the outputs of N successive turns. It reads these strands at once, each into
- * a sink of its own, so that it has a whole tile in flight however short the outputs are.
- *
- * In every row_step-th of some rows, strand q has count - fewer[q] positions along dim[0], which
- * lie `lanes` apart from first[q] on. */
-template <int N>
-struct strands {
-    using counter = std::conditional_t<N == 1, int64_t, int>; /* by WF_LONGEST_STRAND */
-
+/* In every row_step-th of some rows, `count` positions along dim[0], which lie `lanes` apart from
+ * `first` on. */
+struct share {
     wf_range rows;
     int row_step, lanes;
-    int64_t first[N];
-    counter count;
-    int fewer[N];
-    int turns;    /* that the thread may prefetch, from these on */
-    wf_range run; /* which a single strand's lanes share */
-
-    /* Of a strand's position number k, from the start of a row of the first strand's output. */
-    WF_DEVICE int64_t offset(const wf_launch &l, int q, counter k, int operand) const
-    {
-        return (first[q] + (int64_t)k * lanes) * l.problem.dim[0].stride[operand] +
-               q * l.teams.step[operand];
-    }
+    int64_t first, count;
+    wf_range run; /* which the lanes share */
 };
-
-using share = strands<1>;
 
 /* For one of `lanes` that read side by side, in one of `teams`. Teams take different rows if there
  * are enough, and share them if not, as so many more lanes: memory is quickest when the whole GPU
@@ -39,7 +22,7 @@ using share = strands<1>;
 WF_DEVICE share share_of(const wf_launch &l, wf_range run, wf_range rows, int lane, int lanes,
                          int team, int teams)
 {
-    share s = {rows, 1, lanes, {0}, 0, {0}, 0, {0, 0}};
+    share s = {rows, 1, lanes, 0, 0, {0, 0}};
     if (l.rows > 1) {
         if (l.rows_abreast) {
             team = team * lanes + lane;
@@ -58,31 +41,58 @@ WF_DEVICE share share_of(const wf_launch &l, wf_range run, wf_range rows, int la
     s.lanes *= teams;
     s.run = run;
     const uint64_t reach = (uint64_t)(run.end - run.begin) + (s.lanes - 1 - lane);
-    s.first[0] = run.begin + lane;
+    s.first = run.begin + lane;
     s.count = (int64_t)(s.lanes & (s.lanes - 1) ? reach / (unsigned)s.lanes
                                                 : reach >> (31 - __clz(s.lanes)));
     return s;
 }
 
+/* Moves to the index-th point of dim[from] to dim[to - 1]. */
+template <typename Move>
+WF_DEVICE void locate(const wf_problem &p, int from, int to, int64_t index, Move move)
+{
+#pragma unroll 1
+    for (int d = from; d < to - 1; d++) {
+        const int64_t outer = (int64_t)((uint64_t)index / (uint64_t)p.dim[d].extent);
+        move(p.dim[d].stride, index - outer * p.dim[d].extent);
+        index = outer;
+    }
+    move(p.dim[to - 1].stride, index);
+}
+
 WF_DEVICE place place_of(const wf_problem &p, int64_t output)
 {
-    const auto at = [&](int operand) {
-        return p.bytes[operand] ? wf_output_at(&p, operand, output) : p.base[WF_OPERAND_X];
-    };
-    return place{at(WF_OPERAND_X), at(WF_OPERAND_Y), at(WF_OPERAND_MASK),
-                 p.index_origin + wf_output_offset(&p, WF_INDEX_STRIDE, output), output};
+    place at = {p.base[WF_OPERAND_X],
+                p.base[WF_OPERAND_Y],
+                p.base[WF_OPERAND_MASK],
+                p.index_origin,
+                output,
+                p.base[WF_OPERAND_OUT]};
+    locate(p, p.reduced, p.rank, output,
+           [&](const int64_t *stride, int64_t steps) { at = at.moved_across(stride, steps); });
+    if (p.fused) {
+        at.x = p.base[WF_OPERAND_X] + p.fused_x[output];
+        at.out = p.base[WF_OPERAND_OUT] + p.fused_out[output];
+    }
+    return at;
 }
 
 /* From the start of an output to that of one of its rows. */
 WF_DEVICE place place_of_row(const wf_problem &p, place at, int64_t row)
 {
-#pragma unroll 1
-    for (int d = 1; d < p.reduced - 1; d++) {
-        const int64_t outer = (int64_t)((uint64_t)row / (uint64_t)p.dim[d].extent);
-        at = at.moved(p.dim[d].stride, row - outer * p.dim[d].extent);
-        row = outer;
-    }
-    return at.moved(p.dim[p.reduced - 1].stride, row);
+    locate(p, 1, p.reduced, row,
+           [&](const int64_t *stride, int64_t steps) { at = at.moved(stride, steps); });
+    return at;
+}
+
+/* Likewise for a short output, with no long division. */
+WF_DEVICE place place_of_short_row(const wf_problem &p, const place &at, unsigned row)
+{
+    static_assert(WF_MOST_SHORT_DIMS == 3, "");
+    if (p.reduced == 2)
+        return at.moved(p.dim[1].stride, row);
+    const unsigned extent = (unsigned)p.dim[1].extent;
+    return at.moved(p.dim[1].stride, row % extent).moved(p.dim[2].stride, row / extent);
 }
 
 } // namespace wf

@@ -11,24 +11,50 @@
 
 namespace wf {
 
-template <int Sums>
-struct statistic_partial {
-    interval sum[Sums];
-    uint64_t tally;     /* as a bounded_partial's */
+template <bool Present>
+struct common_values {
+};
+template <>
+struct common_values<true> {
     uint64_t common[2]; /* to the values of x that have weight, and to those of y */
 };
 
-template <int Sums>
-constexpr bool is_wide<statistic_partial<Sums>> = true;
+/* Two sums are those of a weighted mean, and three have that of the products between them. The last
+ * is then that of y, which may be the weights. Doubles are lifted as a bounded_partial's are, but
+ * for weights. */
+template <int Sums, bool Lifts>
+struct statistic_partial : common_values<(Sums > 2)> {
+    interval sum[Sums];
+    uint64_t tally; /* as a bounded_partial's */
 
-/* For two operands, of which y may be the weights or absent. The last sum is that of y. A sink that
- * `widens` also takes maps and the other summed states. A `Lean` one takes only a weighted mean,
- * and so has registers to spare. */
-template <typename T, bool Lean = false>
+    WF_DEVICE bool is_lifted() const
+    {
+        return Lifts && !(tally & lowered_mark);
+    }
+
+    WF_DEVICE void lower(const wf_recipe &r)
+    {
+        lower_once(&sum[0]);
+        if constexpr (Sums > 2) {
+            lower_once(&sum[1]);
+            lower_once(&sum[1]);
+            if (!r.weighted)
+                lower_once(&sum[2]);
+        }
+        tally |= lowered_mark;
+    }
+};
+
+template <int Sums, bool Lifts>
+constexpr bool is_wide<statistic_partial<Sums, Lifts>> = true;
+
+/* For two operands, of which y may be the weights or absent. A sink that `widens` also takes maps,
+ * means and the other summed states. */
+template <typename T, int Sums>
 struct statistic_sink : reading<bits_of<T>, y_use::operand> {
     using bits = bits_of<T>;
-    static constexpr bool widens = sizeof(T) == 8 && !Lean;
-    static constexpr int sums = 3;
+    static constexpr bool lifts = sizeof(T) == 8, widens = lifts && Sums > 2;
+    using partial_type = statistic_partial<Sums, lifts>;
 
     const wf_recipe &r;
     interval first = {0, 0, 0}, products = {0, 0, 0}, last = {0, 0, 0};
@@ -36,15 +62,16 @@ struct statistic_sink : reading<bits_of<T>, y_use::operand> {
 
     /* Registers are scarce, so one holds these, below the upper half of a tally's marks. */
     static constexpr uint32_t sampled = 1, x_differs = 2, y_differs = 4,
+                              lowered = lowered_mark >> 32,
                               both_marks = (plus_mark | minus_mark) >> 32;
-    uint32_t seen = 0;
+    uint32_t seen;
 
-    WF_DEVICE explicit statistic_sink(const wf_launch &l) : r(l.problem.recipe)
+    WF_DEVICE explicit statistic_sink(const wf_launch &l)
+        : r(l.problem.recipe), seen(lifts && !is_statistic() ? lowered : 0)
     {
     }
 
-    template <typename Position>
-    WF_DEVICE void add(const quad<bits> &q, Position)
+    WF_DEVICE void add(const quad<bits> &q)
     {
         T x[4], y[4];
         memcpy(x, q.x, sizeof x);
@@ -56,36 +83,68 @@ struct statistic_sink : reading<bits_of<T>, y_use::operand> {
                 y[k] = r.weighted ? y[k] : r.term == WF_TERM_SQUARE ? x[k] : fabs(y[k]);
             }
         }
-        const bool weighs =
-            Lean || r.weighted || (widens && r.state == WF_STATE_SUM && r.term != WF_TERM_VALUE);
+        if (has_products())
+            compare(x, y, q.keep);
+        if (lifts && !(seen & lowered))
+            lift_or_lower(x, y);
+        const bool weighs = is_weighted() ||
+                            (!is_statistic() && r.state == WF_STATE_SUM && r.term != WF_TERM_VALUE);
         if (weighs)
             add_weighted(x, y);
         else
             add_unweighted(x, y);
-        if (!widens || r.state == WF_STATE_STATISTIC)
+        if (is_statistic())
             last.add_values(y);
-        if (has_products())
-            compare(x, y, q.keep);
         if (!wf_is_finite(first.high + last.high) && seen < both_marks)
             mark(x, y, weighs);
     }
 
-    WF_DEVICE auto partial(int64_t count) const
+    WF_DEVICE partial_type partial(int64_t count) const
     {
-        const auto common = [&](int k) {
-            return !(seen & sampled)       ? common_to_none
-                   : seen & x_differs << k ? nothing_common
-                                           : sample[k];
-        };
-        return statistic_partial<sums>{{first, products, last},
-                                       (uint64_t)(seen & both_marks) << 32 | (uint64_t)count,
-                                       {common(0), common(1)}};
+        partial_type x;
+        x.sum[0] = first, x.sum[1] = products, x.sum[Sums - 1] = last;
+        x.tally = (uint64_t)(seen & (both_marks | lowered)) << 32 | (uint64_t)count;
+#pragma unroll
+        for (int k = 0; k < 2; k++) {
+            if constexpr (Sums > 2)
+                x.common[k] = !(seen & sampled)       ? common_to_none
+                              : seen & x_differs << k ? nothing_common
+                                                      : sample[k];
+        }
+        return x;
     }
 
 private:
+    WF_DEVICE bool is_statistic() const
+    {
+        return !widens || r.state == WF_STATE_STATISTIC;
+    }
+
+    WF_DEVICE bool is_weighted() const
+    {
+        return Sums == 2 || r.weighted;
+    }
+
     WF_DEVICE bool has_products() const
     {
-        return !Lean && is_second_order(r);
+        return widens ? is_second_order(r) : Sums > 2;
+    }
+
+    WF_DEVICE void lift_or_lower(T (&x)[4], T (&y)[4])
+    {
+        if (is_weighted() ? are_small(x, x) : are_small(x, y)) {
+            lift(x, x);
+            if (!is_weighted())
+                lift(y, y);
+            return;
+        }
+        seen |= lowered;
+        if (first.is_zero() && products.is_zero() && (is_weighted() || last.is_zero()))
+            return;
+        partial_type sums = partial(0);
+        sums.lower(r);
+        first = sums.sum[0], last = sums.sum[Sums - 1];
+        products = Sums > 2 ? sums.sum[1] : products;
     }
 
     /* A product of floats is exact in a double. */
@@ -155,7 +214,7 @@ private:
     {
 #pragma unroll
         for (int k = 0; k < 4; k++) {
-            if (!isfinite(y[k]) && (!widens || r.state == WF_STATE_STATISTIC))
+            if (!isfinite(y[k]) && is_statistic())
                 seen |= both_marks;
             else if (!isfinite(x[k]) || !isfinite(y[k]))
                 seen |= (uint32_t)(marks_of(weighs ? x[k] * y[k] : x[k]) >> 32);
@@ -165,9 +224,7 @@ private:
 
 /* For any recipe, a position at a time. */
 struct any_statistic_sum {
-    static constexpr int sums = WF_MOST_SUMS;
-
-    statistic_partial<sums> x = {{}, 0, {common_to_none, common_to_none}};
+    statistic_partial<WF_MOST_SUMS, false> x = {{{common_to_none, common_to_none}}, {}, 0};
 
     WF_DEVICE void add(const wf_problem &p, const wf_row &row, int64_t i)
     {

@@ -1,5 +1,6 @@
 /* Weighted means and variances, covariances, and sums whose operands must be widened. What they
  * leave undecided goes to the exact kernel of sum_any. */
+#include "backends/cuda/kernels/centred.cuh"
 #include "backends/cuda/kernels/kinds.cuh"
 #include "backends/cuda/kernels/statistic_sum.cuh"
 
@@ -20,43 +21,103 @@ static __device__ __noinline__ bool emit_statistics(const wf_problem &p, int64_t
     return wf_emit_estimate(&p, output, e, moments);
 }
 
-template <int Sums>
+/* For a result of doubles that is `factors` lifts too large. */
+static __device__ __noinline__ bool store_lifted(char *out, interval s, bool root, int factors)
+{
+    double result;
+    const bool decided = wf_ball_round_lifted(root ? wf_ball_root(s.ball()) : s.ball(),
+                                              (root ? 1 : factors) * lift_bits, &result);
+    if (decided)
+        *(double *)out = result;
+    return decided;
+}
+
+template <int Sums, bool Lifts>
 struct statistic_state {
-    using partial = statistic_partial<Sums>;
+    using partial = statistic_partial<Sums, Lifts>;
     static constexpr bool ordered = false, may_be_undecided = true, last_is_y = Sums < WF_MOST_SUMS;
 
     static WF_DEVICE partial identity(const wf_recipe &)
     {
-        return partial{{}, 0, {common_to_none, common_to_none}};
+        partial x = {};
+        if constexpr (Sums > 2)
+            x.common[0] = x.common[1] = common_to_none;
+        return x;
     }
 
-    static WF_DEVICE partial merge(const wf_recipe &, partial a, const partial &b)
+    static WF_DEVICE partial merge(const wf_recipe &r, partial a, partial b)
     {
+        if (a.is_lifted() != b.is_lifted()) {
+            if (a.is_lifted())
+                a.lower(r);
+            else
+                b.lower(r);
+        }
 #pragma unroll
         for (int k = 0; k < Sums; k++)
             a.sum[k].merge(b.sum[k]);
         a.tally = (a.tally + (b.tally & count_bits)) | (b.tally & ~count_bits);
-        a.common[0] = merge_common(a.common[0], b.common[0]);
-        a.common[1] = merge_common(a.common[1], b.common[1]);
+        if constexpr (Sums > 2) {
+            a.common[0] = merge_common(a.common[0], b.common[0]);
+            a.common[1] = merge_common(a.common[1], b.common[1]);
+        }
         return a;
     }
 
-    static WF_DEVICE bool is_constant(const wf_recipe &r, const partial &x)
+    static WF_DEVICE bool is_constant([[maybe_unused]] const wf_recipe &r,
+                                      [[maybe_unused]] const partial &x)
     {
-        const bool same_x = x.common[0] != nothing_common, same_y = x.common[1] != nothing_common;
-        return wf_is_covariance(&r) ? same_x || same_y : same_x && (!r.second_sum || same_y);
+        if constexpr (Sums > 2) {
+            const bool same_x = x.common[0] != nothing_common,
+                       same_y = x.common[1] != nothing_common;
+            return wf_is_covariance(&r) ? same_x || same_y : same_x && (!r.second_sum || same_y);
+        } else {
+            return false;
+        }
+    }
+
+    static WF_DEVICE bool has_products(const wf_recipe &r)
+    {
+        return Sums > 2 && (!Lifts || is_second_order(r));
     }
 
     static WF_DEVICE interval weights_of(const wf_recipe &r, const partial &x)
     {
-        return r.weighted ? x.sum[2] : interval{(double)(x.tally & count_bits), 0, 0};
+        return Sums == 2 || r.weighted ? x.sum[Sums - 1]
+                                       : interval{(double)(x.tally & count_bits), 0, 0};
     }
 
-    static __device__ __noinline__ bool store_second_order(const wf_recipe &r, char *at, partial x)
+    /* Those that are common where outputs are short. */
+    static WF_DEVICE bool is_nan(const wf_recipe &r, const partial &x)
     {
-        const second_order_sums sums = {weights_of(r, x), x.sum[0], x.sum[2], x.sum[1]};
-        return store_if_decided(at, r.out_type, second_order_of(r, sums, is_constant(r, x)),
-                                r.finish == WF_FINISH_DEVIATION);
+        const double most = upper_end(weights_of(r, x));
+        if (has_products(r))
+            return x.tally >= minus_mark || most <= (double)min(r.ddof, (int64_t)INT32_MAX);
+        return x.tally >= (plus_mark | minus_mark) ||
+               (r.finish == WF_FINISH_MEAN && most == 0 && lower_end(weights_of(r, x)) == 0);
+    }
+
+    static WF_DEVICE bool store(const wf_recipe &r, char *out, const partial &x)
+    {
+        if (is_nan(r, x))
+            return store_nan(out, r.out_type);
+        if (x.tally >= minus_mark)
+            return false;
+        const bool root = has_products(r) && r.finish == WF_FINISH_DEVIATION;
+        interval s = *x.sum;
+        if (has_products(r)) {
+            const second_order_sums sums = {weights_of(r, x), s, x.sum[Sums - 1], x.sum[1]};
+            const bool constant = is_constant(r, x);
+            if (r.out_type == WF_F32 && !x.is_lifted() &&
+                store_rough(out, rough_second_order_of(r, sums, constant), root))
+                return true;
+            s = second_order_of(r, sums, constant);
+        } else if (Sums == 2 || r.finish == WF_FINISH_MEAN) {
+            s = over(s, weights_of(r, x));
+        }
+        if (x.is_lifted() && !s.is_zero())
+            return r.out_type == WF_F64 && store_lifted(out, s, root, has_products(r) ? 2 : 1);
+        return store_if_decided(out, r.out_type, s, root);
     }
 
     template <int N>
@@ -64,18 +125,9 @@ struct statistic_state {
                                          const several<partial, N> &x, unsigned due)
     {
         const wf_recipe &r = l.problem.recipe;
-        if (!last_is_y || r.finish == WF_FINISH_ROOT)
+        if (!last_is_y || !l.plain_bytes || r.finish == WF_FINISH_ROOT)
             return due;
-        return store_each<N>(l, out, due, [&](char *at, int q) {
-            const partial &own = x.of[q];
-            if (own.tally >= minus_mark)
-                return false;
-            if (is_second_order(r))
-                return store_second_order(r, at, own);
-            const bool mean = r.finish == WF_FINISH_MEAN;
-            return store_if_decided(at, r.out_type,
-                                    mean ? over(*own.sum, weights_of(r, own)) : *own.sum, false);
-        });
+        return store_each<N>(l, out, due, [&](char *at, int q) { return store(r, at, x.of[q]); });
     }
 
     static __device__ __noinline__ bool emit(const wf_launch &l, int64_t output, partial x)
@@ -83,8 +135,10 @@ struct statistic_state {
         const wf_problem &p = l.problem;
         const wf_recipe &r = p.recipe;
         wf_statistics s = {};
+        if (x.is_lifted())
+            x.lower(r);
         if (last_is_y && r.finish == WF_FINISH_MEAN)
-            x.sum[1] = x.sum[2];
+            x.sum[1] = x.sum[Sums - 1];
 #pragma unroll
         for (int k = 0; k < Sums; k++)
             s.sum[k] = x.sum[k].ball();
@@ -98,55 +152,74 @@ struct statistic_state {
     }
 };
 
-/* An exact statistic needs more room than a warp has. */
-struct listing_reader {
-    static WF_DEVICE void redo(const wf_launch &l, formation, bool holds, int64_t output)
-    {
-        if (holds)
-            list_undecided(l, output);
-    }
-};
+template <typename T, int Sums>
+struct statistic_reader : reading<bits_of<T>, y_use::operand> {
+    using sink = statistic_sink<T, Sums>;
+    using state = statistic_state<Sums, sink::lifts>;
 
-template <typename T>
-struct statistic_reader : reading<bits_of<T>, y_use::operand>, listing_reader {
-    using sink = statistic_sink<T>;
-    using state = statistic_state<sink::sums>;
+    template <typename Share>
+    static WF_DEVICE auto read(const wf_launch &l, const place &at, const Share &s)
+    {
+        sink sums(l);
+        return sums.partial(walk<WF_TILE_BYTES, true>(sums, l, at, s));
+    }
 
     template <int N>
-    static WF_DEVICE auto read(const wf_launch &l, const place &at, const strands<N> &s)
+    static WF_DEVICE auto read_strands(const wf_launch &l, const place &at, const strands<N> &s)
     {
         auto sinks = make_several<N>([&](int) { return sink(l); });
-        const auto count = walk_strides<WF_TILE_BYTES, true>(sinks.of, l, at, s);
+        const auto count = walk_strands(sinks.of, l, at, s);
         return make_several<N>([&](int q) { return sinks.of[q].partial(count.of[q]); });
     }
 
     static WF_DEVICE auto read_vectors(const wf_launch &l, const place &at, int team, int teams)
     {
-        const auto read_into = [&](auto sums) {
-            walk_blocks<WF_TILE_BYTES>(sums, l, at, l.run, team, teams);
-            return sums.partial(team == 0 && threadIdx.x == 0 ? l.run.end - l.run.begin : 0);
-        };
-        const wf_problem &p = l.problem;
-        const bool lean = p.recipe.weighted && p.recipe.finish == WF_FINISH_MEAN &&
-                          !(p.features & (WF_HAS_CONVERSION | WF_HAS_ABSOLUTE));
-        return lean ? read_into(statistic_sink<T, true>(l)) : read_into(sink(l));
+        sink sums(l);
+        walk_blocks<WF_TILE_BYTES>(sums, l, at, l.run, team, teams);
+        return sums.partial(team == 0 && threadIdx.x == 0 ? l.run.end - l.run.begin : 0);
+    }
+
+    /* An exact statistic needs more room than a warp has, so it is left to the exact kernel. The
+     * sink takes absolute values itself, which would be too late to centre them. */
+    static __device__ __noinline__ void redo(const wf_launch &l, formation f, bool holds,
+                                             int64_t output)
+    {
+        if constexpr (Sums > 2) {
+            if (state::has_products(l.problem.recipe) && !l.problem.recipe.absolute) {
+                if (holds)
+                    note_exact_pass(l);
+                holds = redo_centred<state>(
+                    l, f, holds, output, sink(l),
+                    [](const sink &sums, int64_t n) { return sums.partial(n); });
+            }
+        }
+        if (holds)
+            list_undecided(l, output);
     }
 };
 
-struct any_statistic_reader : element_reader, listing_reader {
-    using state = statistic_state<any_statistic_sum::sums>;
+struct any_statistic_reader : element_reader {
+    using state = statistic_state<WF_MOST_SUMS, false>;
+
+    static WF_DEVICE void redo(const wf_launch &l, formation, bool holds, int64_t output)
+    {
+        if (holds)
+            list_undecided(l, output);
+    }
 
     static WF_DEVICE auto read(const wf_launch &l, const place &at, const share &s)
     {
         any_statistic_sum sum;
         walk_elements(l, at.output, s,
                       [&](const wf_row &row, int64_t i) { sum.add(l.problem, row, i); });
-        return several<state::partial, 1>{sum.x};
+        return sum.x;
     }
 };
 
 } // namespace wf
 
-WF_TYPED_KERNELS(statistics_f32, wf::statistic_reader<float>)
-WF_TYPED_KERNELS(statistics_f64, wf::statistic_reader<double>)
+WF_TYPED_KERNELS(means_f32, wf::statistic_reader<float, 2>)
+WF_TYPED_KERNELS(means_f64, wf::statistic_reader<double, 2>)
+WF_TYPED_KERNELS(statistics_f32, wf::statistic_reader<float, 3>)
+WF_TYPED_KERNELS(statistics_f64, wf::statistic_reader<double, 3>)
 WF_AXES_KERNEL(statistics_any, wf::any_statistic_reader)

@@ -3,6 +3,7 @@
 #ifndef WF_KERNELS_SUM_READER_CUH
 #define WF_KERNELS_SUM_READER_CUH
 
+#include "backends/cuda/kernels/centred.cuh"
 #include "backends/cuda/kernels/kinds.cuh"
 #include "backends/cuda/kernels/lane_sum.cuh"
 #include "backends/cuda/kernels/sum_state.cuh"
@@ -34,11 +35,19 @@ template <typename Terms, typename Running, typename State>
 struct bounded_reader : Terms {
     using state = State;
 
+    template <typename Share>
+    static WF_DEVICE auto read(const wf_launch &l, const place &at, const Share &s)
+    {
+        Running sum;
+        return sum.partial(Terms::template read<WF_TILE_BYTES>(&sum, l, at, s));
+    }
+
     template <int N>
-    static WF_DEVICE auto read(const wf_launch &l, const place &at, const strands<N> &s)
+    static WF_DEVICE auto read_strands(const wf_launch &l, const place &at, const strands<N> &s)
     {
         Running sum[N];
-        const auto count = Terms::template read<WF_TILE_BYTES>(sum, l, at, s);
+        auto sinks = make_several<N>([&](int q) { return Terms::sink_of(l, sum + q); });
+        const auto count = walk_strands(sinks.of, l, at, s);
         return make_several<N>([&](int q) { return sum[q].partial(count.of[q]); });
     }
 
@@ -64,19 +73,20 @@ struct exact_redo {
     static __device__ __noinline__ void redo(const wf_launch &l, formation f, bool holds,
                                              int64_t output)
     {
-        constexpr int worth_a_lane_each = 8;
         int32_t words[WF_ACC_WORDS];
-        unsigned left = __ballot_sync(all_lanes, holds);
         if (lane_index() == 0)
             note_exact_pass(l);
-        if (Terms::sums == 1 && (!f.block || __popc(left) >= worth_a_lane_each)) {
-            if (f.block)
-                f = formation{false, warp_size, 0, 1};
-            const bool busy = left >> (lane_index() - f.lane * f.width) & 1;
-            const int64_t count = read_exactly(words, 0, l, f, busy, output);
-            left = __ballot_sync(all_lanes,
-                                 holds && !emit_leading(exact_sum{words}, l, output, count));
+        if constexpr (Terms::sums > 1) {
+            bounded_sum<T, Terms::sums, true> sum;
+            if (!l.problem.entries)
+                holds =
+                    redo_centred<state>(l, f, holds, output, Terms::sink_of(l, &sum),
+                                        [&](const auto &, int64_t n) { return sum.partial(n); });
+        } else if (form_to_redo(&f, holds)) {
+            const int64_t count = read_exactly(words, 0, l, f, holds, output);
+            holds = holds && !emit_leading(exact_sum{words}, l, output, count);
         }
+        unsigned left = __ballot_sync(all_lanes, holds);
 #pragma unroll 1
         for (; left; left &= left - 1)
             round_exactly(words, l, shuffle(output, __ffs((int)left) - 1));
@@ -100,30 +110,22 @@ private:
     /* The whole warp calls this. Leaves one of an output's sums in its first lane, with
      * the count. */
     static __device__ __noinline__ int64_t read_exactly(int32_t *words, int which,
-                                                        const wf_launch &l, formation f, bool busy,
+                                                        const wf_launch &l, formation f, bool holds,
                                                         int64_t output)
     {
         const exact_sum kept = {words};
         held_lane_sum<T, Terms::multiplies> sum[Terms::sums];
-        int64_t count = 0;
 #pragma unroll
         for (int k = 0; k < Terms::sums; k++)
             sum[k].sum.word = k == which || Terms::sums == 1 ? words : nullptr;
         kept.clear();
-        if (busy) {
-            const share s = share_of(l, run_of(l, output), {0, l.rows}, f.lane, f.lanes, 0, 1);
-            count =
-                Terms::template read<WF_EXACT_TILE_BYTES>(sum, l, place_of(l.problem, output), s)
-                    .of[0];
-        }
+        const int64_t count = Terms::template read<WF_EXACT_TILE_BYTES>(
+            sum, l, place_of(l.problem, output), share_to_redo(l, f, holds, output));
 #pragma unroll
         for (auto &each : sum)
             each.flush();
         kept.merge_lanes(f);
-#pragma unroll 1
-        for (int step = 1; step < f.lanes; step *= 2)
-            count += shuffle_down(count, step * f.width, lockstep(warp_size));
-        return count;
+        return fold_lanes(f, count, [](int64_t a, int64_t b) { return a + b; });
     }
 
     static WF_DEVICE void round_exactly(int32_t *words, const wf_launch &l, int64_t output)

@@ -27,6 +27,25 @@ WF_DEVICE bool emit_lifted(const wf_problem &p, int64_t output, wf_estimate e)
     return true;
 }
 
+/* Lifts a sum as products are, if its mean may be subnormal. */
+WF_DEVICE bool lift_if_tiny(interval *s)
+{
+    const double factor = wf_power_of_two(lift_bits);
+    if (!(fabs(s->high) + fabs(s->down) + fabs(s->up) < 0x1p-900))
+        return false;
+    *s = interval{s->high * factor * factor, s->down * factor * factor, s->up * factor * factor};
+    return true;
+}
+
+/* Of a result that was rounded while lifted. Declines one that would be rounded again, unless that
+ * is far below the least double. */
+WF_DEVICE bool lower_result(double *result, bool root)
+{
+    const double factor = wf_power_of_two(-lift_bits), size = fabs(*result) * (root ? 1 : factor);
+    *result = *result * (root ? 1 : factor) * factor;
+    return size >= wf_power_of_two(lift_bits - 1021) || size < wf_power_of_two(lift_bits - 1076);
+}
+
 template <typename T, int Sums, bool Multiplies>
 struct sum_state {
     using partial = bounded_partial<T, Sums, Multiplies>;
@@ -60,46 +79,47 @@ struct sum_state {
         return false;
     }
 
-    /* The mean or the variance, given a count that is no more than `longest`. */
-    static constexpr int64_t longest = 1 << 26; /* the product of two counts is then exact */
-    static WF_DEVICE interval mean_of(const wf_recipe &r, const partial &x)
+    /* The product of two counts must be exact, and for floats no more than most_for_ends. */
+    static constexpr int longest = sizeof(T) == 4 && moments ? 1 << 13 : most_for_ends;
+
+    static WF_DEVICE auto sum_of(const partial &x, int k)
     {
-        const double n = (int)x.count();
-        interval s = x.sum[0];
-        if constexpr (moments && sizeof(T) == 4) {
-            s = spread_of(s, x.sum[1], n);
-        } else if constexpr (moments) {
-            s = interval_of(wf_ball_spread(s.ball(), x.sum[1].ball(), n));
-        }
-        return over(s, moments ? n * (int)(x.count() - r.ddof) : n);
+        if constexpr (sizeof(T) == 4)
+            return ends_of(x.sum[k]);
+        else
+            return x.sum[k];
     }
 
-    /* Each step is taken for all the turns at once, which hides its latency. */
+    /* A term of floats that is not finite has left the ends NaN, which decide nothing.
+     * Each step is taken for all the turns at once, which hides its latency. */
     template <int N>
     static WF_DEVICE unsigned emit_plain(const wf_launch &l, char *out,
                                          const several<partial, N> &x, unsigned due)
     {
         const wf_recipe &r = l.problem.recipe;
-        if (l.problem.bytes[WF_OPERAND_OUT] != sizeof(T))
+        if (l.plain_bytes != sizeof(T))
             return due;
         T result[N];
-        auto s = make_several<N>([&](int q) { return x.of[q].sum[0]; });
         unsigned decided = due;
         const auto require = [&](int q, bool holds) { decided &= holds ? ~0u : ~(1u << q); };
+        auto s = make_several<N>([&](int q) { return sum_of(x.of[q], 0); });
 #pragma unroll
-        for (int q = 0; q < N; q++) {
-            const bool zero = (s.of[q].high == 0) & (s.of[q].down == 0) & (s.of[q].up == 0);
+        for (int q = 0; q < N && partial::marks; q++)
             require(q, x.of[q].is_finite());
-            require(q, !x.of[q].is_lifted() || (zero && !moments));
-        }
         if (moments || r.finish == WF_FINISH_MEAN) {
 #pragma unroll
             for (int q = 0; q < N; q++) {
-                s.of[q] = mean_of(r, x.of[q]);
-                require(q, (x.of[q].count() <= longest) & (x.of[q].count() > r.ddof));
+                const int64_t count = x.of[q].count();
+                const double n = (int)count;
+                if constexpr (moments)
+                    s.of[q] = spread_of(s.of[q], sum_of(x.of[q], 1), n);
+                s.of[q] = over(s.of[q], moments ? n * (int)(count - r.ddof) : n);
+                require(q, (count <= longest) & (count > (moments ? r.ddof : 0)));
             }
         }
-        if (Multiplies && r.finish == (moments ? WF_FINISH_DEVIATION : WF_FINISH_ROOT)) {
+        const bool root =
+            Multiplies && r.finish == (moments ? WF_FINISH_DEVIATION : WF_FINISH_ROOT);
+        if (root) {
 #pragma unroll
             for (int q = 0; q < N; q++)
                 require(q, round_root(s.of[q], &result[q]));
@@ -108,10 +128,13 @@ struct sum_state {
             for (int q = 0; q < N; q++)
                 require(q, round_interval(s.of[q], &result[q]));
         }
-        store_each<N>(l, out, decided, [&](char *at, int q) {
-            *(T *)at = result[q];
-            return true;
-        });
+#pragma unroll
+        for (int q = 0; q < N; q++) {
+            if constexpr (partial::lifts)
+                if (x.of[q].is_lifted())
+                    require(q, lower_result(&result[q], root));
+        }
+        store_all<T, N>(l, out, decided, [&](int q) { return result[q]; });
         due ^= decided;
         return !due ? 0 : store_each<N>(l, out, due, [&](char *at, int q) {
             double foregone;
@@ -144,14 +167,16 @@ struct sum_state {
             }
             if (x.is_lifted())
                 return emit_lifted<moments>(p, output, estimate());
-            if (sizeof(T) == 4 && r.out_type == WF_F32 && r.finish == WF_FINISH_VALUE) {
-                interval s = x.sum[0];
-                float result;
-                s.add(start);
-                if (round_open_interval(s, &result)) {
-                    *(float *)out = result;
-                    return true;
-                }
+            interval s = *x.sum;
+            if (sizeof(T) == 8 && r.finish == WF_FINISH_MEAN && r.out_type == WF_F64 && !initial &&
+                lift_if_tiny(&s))
+                return emit_lifted<false>(p, output, wf_estimate{s.ball(), {}, x.count(), false});
+            T result;
+            s.add(start);
+            if (r.out_type == (sizeof(T) == 4 ? WF_F32 : WF_F64) && r.finish == WF_FINISH_VALUE &&
+                round_open_interval(s, &result)) {
+                *(T *)out = result;
+                return true;
             }
         }
         return wf_emit_estimate(&p, output, estimate(), moments);

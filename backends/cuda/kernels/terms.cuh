@@ -47,6 +47,11 @@ struct term_sink : term_reading<T, Kind> {
                           takes_tiles = is_tile_sum<Sum> ||
                                         (Kind == term_kind::halves && is_bounded_sum<Sum>);
 
+    static constexpr unsigned maps = Kind == term_kind::pairs ? WF_HAS_ABSOLUTE | WF_HAS_DIFFERENCE
+                                     : Kind == term_kind::values || Kind == term_kind::moments
+                                         ? WF_HAS_ABSOLUTE
+                                         : 0;
+
     const wf_recipe &recipe;
     Sum *sum;               /* for moments two, unless it is a bounded_sum */
     bool imaginary = false; /* which part of a complex result this is */
@@ -60,11 +65,24 @@ struct term_sink : term_reading<T, Kind> {
         imaginary = part != 0;
     }
 
-    template <typename Position>
-    WF_DEVICE void add(const quad<uint16_t> &q, Position)
+    template <typename Tile>
+    static WF_DEVICE void map(const wf_recipe &recipe, Tile &t)
+    {
+        using bits = bits_of<T>;
+        constexpr bits magnitude = ~bits() >> 1;
+        if (Kind == term_kind::pairs && recipe.difference)
+            t.for_each([&](int k) {
+                t.x[k] = bit_cast<bits>(bit_cast<T>(t.x[k]) - bit_cast<T>(t.y[k]));
+                t.y[k] = recipe.term == WF_TERM_SQUARE ? t.x[k] : bit_cast<bits>((T)1);
+            });
+        if (recipe.absolute)
+            t.for_each([&](int k) { t.x[k] &= magnitude, t.y[k] &= magnitude; });
+    }
+
+    WF_DEVICE void add(const quad<uint16_t> &q)
     {
         auto x = make_several<4>(
-            [&](int k) { return float_of_half(q.x[k], recipe.stored[WF_STORED_X]); });
+            [&](int k) { return float_of_half((uint16_t)q.x[k], recipe.stored[WF_STORED_X]); });
         if (recipe.term == WF_TERM_SQUARE) {
             sum->add_products(x.of, x.of);
             return;
@@ -74,8 +92,8 @@ struct term_sink : term_reading<T, Kind> {
         sum->add_values(x.of);
     }
 
-    template <typename Quad, typename Position>
-    WF_DEVICE void add(const Quad &q, Position)
+    template <typename Quad>
+    WF_DEVICE void add(const Quad &q)
     {
         T x[term_sink::components][4], y[term_sink::components][4];
         memcpy(x, q.x, sizeof x);
@@ -94,20 +112,6 @@ struct term_sink : term_reading<T, Kind> {
 
     WF_DEVICE void add_real(T (&x)[4], T (&y)[4], [[maybe_unused]] unsigned keep)
     {
-        if (Kind == term_kind::pairs && recipe.difference) {
-#pragma unroll
-            for (int k = 0; k < 4; k++) {
-                x[k] -= y[k];
-                y[k] = recipe.term == WF_TERM_SQUARE ? x[k] : 1;
-            }
-        }
-        if (Kind != term_kind::squares && recipe.absolute) {
-#pragma unroll
-            for (int k = 0; k < 4; k++) {
-                x[k] = fabs(x[k]);
-                y[k] = fabs(y[k]);
-            }
-        }
         if constexpr (Kind == term_kind::moments && is_bounded_sum<Sum>) {
             sum->add_moments(x, keep);
         } else {
@@ -132,39 +136,45 @@ struct term_sink : term_reading<T, Kind> {
         sum->add_products(x[1], y[1]);
     }
 
-    /* Halves, in the bounded pass. */
-    template <int Size, typename Position>
-    WF_DEVICE void add_tile(const tile<uint16_t, 1, Size> &t, Position)
-    {
-        if (recipe.stored[WF_STORED_X] == WF_F16)
-            add_halves<Size>([&](int k) { return (double)float_of_f16(t.x[k]); });
-        else
-            add_halves<Size>([&](int k) { return (double)float_of_bf16(t.x[k]); });
-    }
-
-    template <int Size, typename Value>
-    WF_DEVICE void add_halves(Value value)
-    {
-        const auto one = [](int) { return 1.0; };
-        interval &s = *sum->x.sum;
-        if (recipe.term == WF_TERM_SQUARE)
-            s.add_short_products<Size>(value, value);
-        else if (recipe.absolute)
-            s.add_short_products<Size>([&](int k) { return fabs(value(k)); }, one);
-        else
-            s.add_short_products<Size>(value, one);
-    }
-
-    /* For a tile_sum. Which lanes happen to vote together changes only the speed. */
     template <typename Tile, typename Position>
-    WF_DEVICE void add_tile(const Tile &t, Position position)
+    WF_DEVICE void add_tile(const Tile &t, Position)
+    {
+        if constexpr (is_tile_sum<Sum>)
+            add_exactly(t);
+        else if (recipe.stored[WF_STORED_X] == WF_F16)
+            add_halves(t, [&](int k) { return (double)float_of_f16((uint16_t)t.x[k]); });
+        else
+            add_halves(t, [&](int k) { return (double)float_of_bf16((uint16_t)t.x[k]); });
+    }
+
+    /* They have few bits, so a double nearly always holds a tile's sum. */
+    template <typename Tile, typename Value>
+    WF_DEVICE void add_halves(const Tile &t, Value value)
+    {
+        double below[2] = {}, above[2] = {};
+        const auto add = [&](int k, double a, double b) {
+            below[k % 2] = __fma_rd(a, b, below[k % 2]);
+            above[k % 2] = __fma_ru(a, b, above[k % 2]);
+        };
+        if (recipe.term == WF_TERM_SQUARE)
+            t.for_each([&](int k) { add(k, value(k), value(k)); });
+        else if (recipe.absolute)
+            t.for_each([&](int k) { add(k, fabs(value(k)), 1); });
+        else
+            t.for_each([&](int k) { add(k, value(k), 1); });
+        sum->x.sum->add(__dadd_rd(below[0], below[1]), __dadd_ru(above[0], above[1]));
+    }
+
+    /* Which lanes happen to vote together changes only the speed. */
+    template <typename Tile>
+    WF_DEVICE void add_exactly(const Tile &t)
     {
         constexpr int last = Kind == term_kind::moments;
         if (__all_sync(__activemask(), sum->tiles_to_spill == 0)) {
             held_sum next[] = {sum[0].held, sum[last].held};
             term_sink<T, Kind, held_sum> trial(recipe, next);
             trial.imaginary = imaginary;
-            t.feed_quads(trial, position);
+            t.feed_quads(trial);
             const bool fits =
                 __all_sync(__activemask(), next[0].is_exact() && next[last].is_exact());
 #pragma unroll
@@ -179,7 +189,7 @@ struct term_sink : term_reading<T, Kind> {
             sum->tiles_to_spill = WF_TILES_BETWEEN_TRIES;
         }
         sum->tiles_to_spill -= sum->tiles_to_spill > 0;
-        t.feed_quads(*this, position);
+        t.feed_quads(*this);
     }
 };
 
@@ -189,27 +199,32 @@ struct some_products {
     wf_range range = {0, INT64_MAX};
 };
 
-/* Each reads a thread's strands into a `sum` each, and returns how many positions they kept. */
+/* Each reads a thread's share into `sum`, and returns how many positions it kept. */
 template <typename T, term_kind Kind>
 struct typed_terms : term_reading<T, Kind> {
     using element = T;
     static constexpr int sums = Kind == term_kind::moments ? 2 : 1;
     static constexpr bool has_vectors = true, multiplies = Kind != term_kind::values;
 
-    template <int Bytes, typename Sum, int N>
-    static WF_DEVICE auto read(Sum *sum, const wf_launch &l, const place &at, const strands<N> &s,
+    template <typename Sum>
+    static WF_DEVICE auto sink_of(const wf_launch &l, Sum *sum)
+    {
+        return term_sink<T, Kind, Sum>(l.problem.recipe, sum);
+    }
+
+    template <int Bytes, typename Sum, typename Share>
+    static WF_DEVICE auto read(Sum *sum, const wf_launch &l, const place &at, const Share &s,
                                some_products = {})
     {
-        auto sinks = make_several<N>(
-            [&](int q) { return term_sink<T, Kind, Sum>(l.problem.recipe, sum + q); });
-        return walk_strides<Bytes, is_bounded_sum<Sum>>(sinks.of, l, at, s);
+        auto sink = sink_of(l, sum);
+        return walk<Bytes, is_bounded_sum<Sum>>(sink, l, at, s);
     }
 
     template <int Bytes, typename Sum>
     static WF_DEVICE int64_t read_vectors(Sum *sum, const wf_launch &l, const place &at,
                                           wf_range range, int team, int teams)
     {
-        term_sink<T, Kind, Sum> sink(l.problem.recipe, sum);
+        auto sink = sink_of(l, sum);
         walk_blocks<Bytes>(sink, l, at, range, team, teams);
         return team == 0 && threadIdx.x == 0 ? range.end - range.begin : 0;
     }
@@ -240,7 +255,7 @@ struct any_terms : element_reader {
                 }
             }
         });
-        return several<int64_t, 1>{count};
+        return count;
     }
 };
 

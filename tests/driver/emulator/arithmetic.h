@@ -98,10 +98,10 @@ EMU_FUNCTION(unsigned, __funnelshift_r, (unsigned low, unsigned high, unsigned s
 EMU_FUNCTION(unsigned, __funnelshift_l, (unsigned low, unsigned high, unsigned shift),
              (unsigned)(((uint64_t)high << 32 | low) << shift % 32 >> 32))
 
-static inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum)
+static inline int __dp4a(int a, int b, int sum)
 {
     for (int shift = 0; shift < 32; shift += 8)
-        sum += (a >> shift & 0xff) * (b >> shift & 0xff);
+        sum += (int8_t)(a >> shift) * (int8_t)(b >> shift);
     return sum;
 }
 
