@@ -52,11 +52,12 @@ static void report(const char *name, TestResult *result)
 static void run_one(const TTest *test, target_set *set, const char *tag)
 {
     const TTest wrapped = {test->name, open_targets_and_run, test->file, test->line};
-    char name[128];
+    char name[128], tags[64];
     snprintf(name, sizeof name, "%s/%s", test->name, tag);
+    snprintf(tags, sizeof tags, "%s %s", tag, suite_name);
     Suite *suite = suite_create(suite_name);
     TCase *tcase = tcase_create(name);
-    tcase_set_tags(tcase, tag);
+    tcase_set_tags(tcase, tags);
     tcase_add_test(tcase, &wrapped);
     suite_add_tcase(suite, tcase);
     SRunner *runner = srunner_create(suite);
