@@ -10,15 +10,17 @@ enum {
     FUSED_PIECE = 16384 /* the shared vector's piece stays in L2 while the others stream past */
 };
 
-/* A root is seldom a tie, and its squares cannot cancel. A variance does cancel, and floats would
- * have too few bits to spare. */
-wf_method wf_usual_method(const wf_problem *p)
+/* Values often tie or cancel, and products seldom do. A variance does cancel, and floats would have
+ * too few bits to spare. */
+wf_pass wf_usual_pass(const wf_problem *p)
 {
     const wf_recipe *r = &p->recipe;
-    const bool rough = r->state == WF_STATE_SUM ? r->finish == WF_FINISH_ROOT
+    const bool rough = r->state == WF_STATE_SUM ? r->term != WF_TERM_VALUE
                                                 : r->type == WF_F64 || r->finish == WF_FINISH_MEAN;
-    return rough && p->kind == WF_KIND_REDUCTION && r->out_type == r->type ? WF_ADD_ROUGHLY
-                                                                           : WF_ADD_CAREFULLY;
+    return (wf_pass){rough && p->kind == WF_KIND_REDUCTION && r->out_type == r->type
+                         ? WF_ADD_ROUGHLY
+                         : WF_ADD_CAREFULLY,
+                     .bounds = true};
 }
 
 static void add_sums(const wf_staging *s, wf_method method, wf_panels *terms, wf_states *states)
@@ -47,11 +49,12 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
     states->rows = 0;
     states->filtered = s->filters;
     states->inexact = false;
+    states->bounded = pass.bounds;
     if (s->filters)
         memset(states->dropped, 0,
                (size_t)((wf_group_size(g) * fold + s->grain - 1) & -s->grain) * sizeof(int64_t));
     w.tile.dropped = states->dropped;
-    w.tile.centre = pass.centre;
+    w.least_rows = pass.frame ? 0 : w.least_rows;
     for (bool settled = false; !settled && wf_tile_walk_next(&w); states->rows += w.tile.rows) {
         for (int64_t j = 0; j < sets; j++) {
             wf_panels terms; /* which is too long to be cleared quickly */
@@ -61,7 +64,11 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
             terms.pairing = pairing;
             wf_stage_tile(s, &w.tile, j, &room, &terms);
             states->inexact |= terms.inexact;
-            if (wf_shares_reads(s->p))
+            if (pass.frame)
+                wf_frame_terms(s, pass.frame, &room, &terms);
+            if (pass.surveys)
+                wf_survey_terms(s, &terms, states);
+            else if (wf_shares_reads(s->p))
                 wf_add_lane_sums(s->p, s->kernels, states, &terms, wf_tile_walk_weights(&w), j,
                                  pass.method);
             else if (wf_is_summed(r))
@@ -128,6 +135,7 @@ static wf_bounds bounds_of_lane(const wf_problem *p, const wf_states *states, in
     const wf_lane_bounds *b = wf_bounds_of(states, which);
     if (which >= wf_bounded_operands(p))
         return wf_no_bounds();
+    WF_ASSERT(states->bounded);
     return wf_bounds_close((wf_bounds){b->least[lane], b->greatest[lane], b->zeros[lane]},
                            p->recipe.weighted, states->rows - wf_count_of_lane(states, lane));
 }
@@ -187,7 +195,7 @@ __attribute__((noinline)) static void fold_in_lanes(const wf_grouping *how, cons
     const wf_recipe *r = &how->call->problem->recipe;
     const int size = wf_group_size(g);
     wf_states states;
-    fold_tiles(how, g, range, fold, (wf_pass){wf_usual_method(how->call->problem), NULL}, &states);
+    fold_tiles(how, g, range, fold, wf_usual_pass(how->call->problem), &states);
     const bool in_range = !wf_is_summed(r) || wf_lanes_kept_in_range(how);
     for (int lane = 0; lane < size * fold; lane++) {
         const int k = lane % size;

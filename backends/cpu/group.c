@@ -6,9 +6,10 @@
 enum {
     LONGEST_ROW_IN_LANES = WF_MAX_ROWS, /* a longer one repays the setting up of bins */
     LEAST_TALL = 1 << 11,               /* elements; they repay the merging of lanes */
-    /* Rows read side by side. With a power-of-two stride, more would push the states out of an
-     * 8-way cache. */
-    DEPTH = 4,
+    DEPTH = 8, /* rows read side by side, which repay the loading and storing of states */
+    /* With a stride of ALIASED_BYTES, more of two operands would overflow an 8-way cache. */
+    LEAST_DEPTH = 4,
+    ALIASED_BYTES = 2048,
     FEW_COLUMNS = 4,
     FEW_ROWS = 32 /* of these, L2 has room for all that the next group reads */
 };
@@ -76,7 +77,7 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
     how->in_lanes = wf_folds_in_lanes(p);
     how->most_lanes = WF_MOST_TALL;
     how->stacks = how->direct = false;
-    how->groups_to_wait = 0;
+    how->first_attempt = how->groups_to_wait = 0;
     if (!how->in_lanes)
         return;
     wf_staging_init(&how->staging, p, call->kernels, p->offsets != NULL);
@@ -90,7 +91,7 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
     how->stacks =
         !wide && !p->offsets && !is_tall(p, inner->extent) && may_be_lanes(p, p->reduced + 1);
     /* Unless they are wide columns, a tile takes its outputs whole, and so reads in order. */
-    const int64_t rows = wide || p->offsets ? DEPTH : wf_imin(p->length, WF_MAX_ROWS);
+    const int64_t rows = p->offsets ? LEAST_DEPTH : wide ? DEPTH : wf_imin(p->length, WF_MAX_ROWS);
     int64_t most = wide && how->direct ? WF_MAX_LANES : s->capacity / rows;
     most = wf_imax(most, wf_is_columns(p) ? WF_MOST_TALL : 2 * WF_WIDEST_VECTOR / sizeof(double));
     if (s->converts) /* a transposition takes whole vectors of the elements as they are stored */
@@ -165,6 +166,11 @@ void wf_tile_walk_start(wf_tile_walk *w, const wf_grouping *how, const wf_group 
     w->how = how;
     w->group = g;
     w->left = range;
+    const bool crowded =
+        p->bytes[WF_OPERAND_Y] && p->dim[0].stride[WF_OPERAND_X] % ALIASED_BYTES == 0;
+    const bool in_place =
+        how->direct && g->runs * fold == 1 && lanes == padded && p->kind != WF_KIND_SCAN;
+    w->least_rows = !in_place ? 0 : crowded ? LEAST_DEPTH : DEPTH;
     w->most_rows = (int)wf_imin(s->capacity / padded, WF_MAX_ROWS);
     if (p->recipe.state == WF_STATE_PRODUCT)
         w->most_rows &= -WF_PRODUCT_ROWS;
@@ -192,7 +198,7 @@ wf_panel wf_tile_walk_ahead(const wf_tile_walk *w, int operand, const char *firs
     const uintptr_t at = (uintptr_t)first;
     if (span <= llabs(row) && !t->start) {
         const int64_t extent = p->dim[0].extent;
-        const int64_t lead = extent <= FEW_ROWS ? extent : wf_imax(2 * t->rows, DEPTH);
+        const int64_t lead = extent <= FEW_ROWS ? extent : wf_imax(t->rows, LEAST_DEPTH);
         const bool wraps = done + lead >= extent;
         const int64_t distance = wraps ? span + (lead - extent) * row : lead * row;
         return (wf_panel){(const char *)(at + (uintptr_t)distance), row};
@@ -211,11 +217,8 @@ bool wf_tile_walk_next(wf_tile_walk *w)
         return false;
     const wf_piece piece = wf_piece_at(p, w->left.begin, w->left.end);
     const int64_t first = piece.range.begin, left = piece.range.end - first;
-    const bool in_place = w->how->direct && t->runs == 1 &&
-                          !(t->lanes & (w->how->staging.grain - 1)) && !t->centre &&
-                          p->kind != WF_KIND_SCAN;
-    t->rows = (int)wf_imin(t->fold > 1 ? left / t->fold : left,
-                           in_place ? wf_imax(w->most_rows, DEPTH) : w->most_rows);
+    t->rows =
+        (int)wf_imin(t->fold > 1 ? left / t->fold : left, wf_imax(w->most_rows, w->least_rows));
     t->done = (int)w->left.begin;
     WF_EACH_OPERAND (operand, p->features & ((1u << WF_INPUTS) - 1))
         t->at[operand] = wf_output_at(p, operand, w->group->first) +

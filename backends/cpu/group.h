@@ -14,9 +14,10 @@ typedef struct wf_grouping {
     bool in_lanes; /* if not, the rest is unset */
     wf_staging staging;
     int most_lanes;
-    bool direct;        /* whole vectors of neighbours need no staging */
-    bool stacks;        /* a group may take several runs */
-    int groups_to_wait; /* before products are added roughly again */
+    bool direct; /* whole vectors of neighbours need no staging */
+    bool stacks; /* a group may take several runs */
+    /* A group's sums start with the attempt (retry.c) that the last one needed, for a while. */
+    int first_attempt, groups_to_wait;
 } wf_grouping;
 
 /* Consecutive outputs: some runs along the innermost kept dimension. */
@@ -59,6 +60,7 @@ typedef struct wf_tile_walk {
     const wf_group *group;
     wf_range left; /* the positions that no tile has covered yet */
     int most_rows;
+    int least_rows; /* of tiles that are read in place, and so need not fit a stage */
     wf_tile tile;
     int64_t index; /* of the tile's first row, from the problem's origin */
     wf_panel ahead[2];
@@ -78,11 +80,17 @@ wf_panel wf_tile_walk_weights(const wf_tile_walk *w);
 /* How a pass takes sums. */
 typedef struct wf_pass {
     wf_method method;
-    const char *centre;
+    bool bounds;           /* a statistic or a summary also finds those of its operands */
+    bool surveys;          /* it finds only those, and the weights' too */
+    const wf_frame *frame; /* or NULL */
 } wf_pass;
 
-/* For a pass that no careful one will follow. */
-wf_method wf_usual_method(const wf_problem *p);
+/* For a pass that only the exact one will follow. */
+wf_pass wf_usual_pass(const wf_problem *p);
+
+/* What those passes do with a set of staged terms. */
+void wf_survey_terms(const wf_staging *s, const wf_panels *terms, wf_states *states);
+void wf_frame_terms(const wf_staging *s, const wf_frame *frame, wf_stage *room, wf_panels *terms);
 
 /* The range is not empty. */
 void wf_fold_lanes(const wf_grouping *how, const wf_group *g, wf_range range, wf_pass pass,

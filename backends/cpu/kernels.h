@@ -111,19 +111,26 @@ typedef struct wf_cpu_kernels {
     bool (*integer_lanes)(const wf_recipe *r, wf_states *states, const wf_panels *terms);
     /* As bound_row. Returns true if every lane's bounds differ. */
     bool (*bound_lanes)(wf_lane_bounds *bounds, const wf_panels *terms, bool whole);
+    /* From the bounds of the operands, which `r` describes as they are stored. Lanes that are
+     * `paired` get the same scales. */
+    void (*choose_frame)(const wf_recipe *r, const wf_states *states, int lanes, bool paired,
+                         wf_frame *frame);
+    /* Makes a dense panel of one operand of the terms, perhaps in its place. */
+    wf_panel (*move_to_frame)(const wf_frame *frame, int which, wf_panel from,
+                              const wf_panels *terms, char *to);
     /* Sets bits in `undecided`, and returns what it met. */
     unsigned (*scan_lanes)(wf_balls *balls, const wf_panels *terms, wf_type out_type,
                            const wf_prefixes *to, int64_t *undecided);
 
-    /* The results, over 2^lift. Returns what it met. */
-    unsigned (*round_sums)(const wf_recipe *r, const wf_states *states, int lanes, int lift,
-                           wf_results *to);
+    /* The results, each over 2^lift[lane] if that is set. Returns what it met. */
+    unsigned (*round_sums)(const wf_recipe *r, const wf_states *states, int lanes,
+                           const int64_t *lift, wf_results *to);
     /* Likewise for the values of floating-point extremes, whose words have the type `held`. */
     unsigned (*round_extremes)(const wf_recipe *r, wf_type held, const wf_states *states, int lanes,
                                wf_results *to);
     /* Likewise. Sums that are not finite decide a result only if they kept `in_range`. */
     unsigned (*round_statistics)(const wf_recipe *r, const wf_states *states, int lanes,
-                                 bool in_range, wf_results *to);
+                                 const int64_t *lift, bool in_range, wf_results *to);
     /* The extremes of a summary. */
     void (*round_bounds)(const wf_recipe *r, const wf_states *states, int lanes, wf_results *to);
     void (*round_products)(wf_type type, const wf_states *states, int lanes, wf_results *to);

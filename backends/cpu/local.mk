@@ -2,9 +2,11 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/backend.c \
 	backends/cpu/call.h \
 	backends/cpu/cells.c \
+	backends/cpu/finisher.h \
 	backends/cpu/fold.c \
 	backends/cpu/fold.h \
 	backends/cpu/fold_group.c \
+	backends/cpu/frame.c \
 	backends/cpu/group.c \
 	backends/cpu/group.h \
 	backends/cpu/kernels.h \
@@ -16,6 +18,7 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/panel.h \
 	backends/cpu/picks.h \
 	backends/cpu/reduce.c \
+	backends/cpu/retry.c \
 	backends/cpu/scan.c \
 	backends/cpu/scan_lanes.c \
 	backends/cpu/scan_steps.c \

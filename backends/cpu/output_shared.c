@@ -13,7 +13,7 @@ static bool round_entry(const wf_grouping *how, const wf_recipe *r, const wf_sta
         kernels->round_bounds(r, states, lanes, to);
     for (int k = 0; r->state == WF_STATE_INTEGER && k < lanes; k++)
         ((int64_t *)to->value)[k] = wf_count_of_lane(states, k);
-    const unsigned met = wf_is_summed(r) ? kernels->round_sums(r, states, lanes, 0, to) : 0;
+    const unsigned met = wf_is_summed(r) ? kernels->round_sums(r, states, lanes, NULL, to) : 0;
     return !(met & WF_MET_UNDECIDED) && (!met || wf_lanes_kept_in_range(how));
 }
 
@@ -51,7 +51,7 @@ __attribute__((noinline)) static unsigned summarize_lanes(const wf_grouping *how
                                                           wf_range range)
 {
     wf_states states;
-    wf_fold_lanes(how, g, range, (wf_pass){wf_usual_method(how->call->problem), NULL}, &states);
+    wf_fold_lanes(how, g, range, wf_usual_pass(how->call->problem), &states);
     return write_entries(how, g, &states);
 }
 
@@ -117,14 +117,14 @@ __attribute__((noinline)) bool wf_emit_together(const wf_grouping *how, const wf
     const int count = wf_group_size(g);
     wf_states states;
     states.rows = p->length;
-    states.filtered = true;
+    states.filtered = states.bounded = true;
     for (int lane = 0; lane < count || lane % GRAIN; lane++)
         if (!set_lane(p, &states, lane, &folded[wf_imin(lane, count - 1)]))
             return false;
     if (p->entries)
         return !write_entries(how, g, &states);
     wf_results results;
-    if (how->call->kernels->round_statistics(&p->recipe, &states, count, false, &results))
+    if (how->call->kernels->round_statistics(&p->recipe, &states, count, NULL, false, &results))
         return false;
     wf_group_store(how, g, wf_group_block(p, g, WF_OPERAND_OUT, 0), wf_size_of(p->recipe.out_type),
                    results.value, 1, 0);

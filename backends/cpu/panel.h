@@ -75,10 +75,9 @@ typedef struct wf_mapping {
     wf_panel x, y, mask;
     int mask_size;
     bool skip_nan, difference, absolute, negate;
-    const char *centre; /* if set, one for each lane, which is subtracted last */
-    uint64_t fill[2];   /* the bits that x and y get where a position is left out */
-    char *to[2];        /* dense panels, which may be x and y; the second may be NULL */
-    int64_t *dropped;   /* if set, each lane's gains the number that were left out */
+    uint64_t fill[2]; /* the bits that x and y get where a position is left out */
+    char *to[2];      /* dense panels, which may be x and y; the second may be NULL */
+    int64_t *dropped; /* if set, each lane's gains the number that were left out */
 } wf_mapping;
 
 /* The keys of squared lengths: unsigned, and inverted for a minimum. One is a double's bits with a
@@ -154,6 +153,7 @@ typedef struct wf_states {
     int64_t rows;
     bool filtered;
     bool inexact; /* as some panels were */
+    bool bounded; /* a statistic has the bounds of its operands */
     bool all_vary[2];
 } wf_states;
 
@@ -165,8 +165,13 @@ static inline wf_balls *wf_balls_of(const wf_states *s, int sum)
     return (wf_balls *)(s->balls[sum & 1].high + (sum >> 1) * WF_MOST_SHARED_LANES);
 }
 
+enum { WF_FRAMED_X, WF_FRAMED_Y, WF_FRAMED_WEIGHTS, WF_FRAMED_OPERANDS };
+
+/* Those of the weights take the place of the first sum. */
 static inline wf_lane_bounds *wf_bounds_of(const wf_states *s, int which)
 {
+    if (which == WF_FRAMED_WEIGHTS)
+        return (wf_lane_bounds *)s->balls;
     return (wf_lane_bounds *)(s->balls[which].high + 2 * WF_MOST_SHARED_LANES);
 }
 
@@ -174,6 +179,22 @@ static inline int64_t wf_count_of_lane(const wf_states *s, int lane)
 {
     return s->rows - (s->filtered ? s->dropped[lane] : 0);
 }
+
+static inline bool wf_is_second_order(const wf_recipe *r)
+{
+    return r->finish == WF_FINISH_VARIANCE || r->finish == WF_FINISH_DEVIATION;
+}
+
+enum { WF_MOST_LIFT = 2000 }; /* leaves the least normal double finite */
+
+/* Each operand of a lane becomes (x - centre) * scale, which makes its result 2^lift too great. */
+typedef struct wf_frame {
+    _Alignas(
+        WF_WIDEST_VECTOR) char centre[WF_FRAMED_OPERANDS][WF_MOST_SHARED_LANES * sizeof(double)];
+    double scale[WF_FRAMED_OPERANDS][WF_MOST_SHARED_LANES];
+    int64_t lift[WF_MOST_SHARED_LANES];
+    bool moves[WF_FRAMED_OPERANDS]; /* if not, that operand stays as it is in every lane */
+} wf_frame;
 
 /* Whether an integer state needs 64 bits, whatever the elements' width. */
 static inline bool wf_widens(const wf_recipe *r)
@@ -199,12 +220,12 @@ static inline bool wf_rounds_sums_in_lanes(const wf_recipe *r)
 /* How terms are added to balls. */
 typedef enum wf_method {
     WF_ADD_CAREFULLY, /* the error is what was dropped, so it is zero if nothing was */
-    WF_ADD_LIFTED,    /* likewise, of factors multiplied by 2^WF_LIFT */
-    /* Products to about twice the elements' precision, with a bound that seldom decides a tie or a
-     * zero. Other terms are added carefully. */
+    WF_ADD_LIFTED,    /* likewise, of products whose factors are multiplied by 2^WF_LIFT */
+    /* To about twice the elements' precision, with a bound that seldom decides a tie or a zero,
+     * unless the terms are floats of like sizes. */
     WF_ADD_ROUGHLY,
     /* Terms that are not products, however much those of one panel cancel. A lane whose terms are
-     * huge or not finite gets an infinite error. */
+     * huge gets an infinite error. */
     WF_ADD_DISTILLED
 } wf_method;
 

@@ -289,7 +289,7 @@ static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_p
     *y = (wf_panel){NULL, 0};
     if (p->bytes[WF_OPERAND_Y])
         *y = fetch_component(g, WF_OPERAND_Y, product ? j ^ part : j, r->type, g->room->y);
-    if (!g->s->maps && !negate && !t->centre)
+    if (!g->s->maps && !negate)
         return 0;
     const bool filters_y = keeps_y && g->s->filters;
     const wf_mapping m = {r->type,
@@ -303,7 +303,6 @@ static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_p
                           r->difference,
                           *absolute && !product,
                           negate,
-                          t->centre,
                           {is_scored(r) ? fill_of(r) : g->s->fill,
                            wf_is_float(r->type) ? bits_of(r->type, !statistic) : 1},
                           {room, filters_y ? g->room->y : NULL},

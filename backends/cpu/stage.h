@@ -21,8 +21,7 @@ typedef struct wf_tile {
     const uint8_t *length;
     int done;
 
-    const char *centre; /* as in wf_mapping */
-    int64_t *dropped;
+    int64_t *dropped; /* as in wf_mapping */
 } wf_tile;
 
 /* What is the same for all of a problem's tiles. */

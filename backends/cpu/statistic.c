@@ -190,7 +190,7 @@ void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_sta
         kernels->add_lanes(wf_balls_of(states, m->sum), &t, method);
     }
     t = *terms;
-    for (int k = 0; k < wf_bounded_operands(p); k++) {
+    for (int k = 0; states->bounded && k < wf_bounded_operands(p); k++) {
         t.x = k ? terms->y : terms->x;
         if (t.fresh || p->entries || !states->all_vary[k])
             states->all_vary[k] = kernels->bound_lanes(wf_bounds_of(states, k), &t, p->entries);

@@ -8,6 +8,8 @@
  * slow. */
 #define WF_UNDERFLOW_BOUND 0x1p-1000
 
+enum { SPARE_BITS = WF_FRACTION_BITS - WF_F32_FRACTION_BITS }; /* of a double over a float */
+
 typedef struct vball {
     vf64 high, low, error;
 } vball;
@@ -156,6 +158,24 @@ WF_SPECIALIZED vf64 round_balls(wf_type type, vball b, vi64 *undecided)
     return lower;
 }
 
+/* wf_ball_round_lifted; only doubles are lifted. A subnormal is read off the bits of its sum with
+ * the least normal number. */
+WF_SPECIALIZED vf64 round_lifted(wf_type type, vball b, vi64 lift, vi64 *undecided)
+{
+    if (!v_any(lift))
+        return round_balls(type, b, undecided);
+    const vu64 excess = (vu64)lift << WF_FRACTION_BITS;
+    const vf64 least_normal = (vf64)(excess + (UINT64_C(1) << WF_FRACTION_BITS));
+    b = normalized(b);
+    const vi64 zero = (vi64)((b.high == 0) & (b.error == 0));
+    const vi64 subnormal = (vi64)(v_abs(b.high) < least_normal) & ~zero;
+    const vi64 signless = subnormal & ~(vi64)(v_abs(b.high) > 4 * b.error);
+    add_value(&b, only_if(subnormal, (vf64)(((vi64)b.high & INT64_MIN) | (vi64)least_normal)));
+    const vu64 rounded = (vu64)round_balls(WF_F64, b, undecided);
+    *undecided |= signless;
+    return only_if(~zero, (vf64)(rounded - (vu64)either(subnormal, least_normal, (vf64)excess)));
+}
+
 /* wf_store_float. */
 WF_SPECIALIZED void store_floats(wf_type type, void *at, vf64 x)
 {
@@ -185,12 +205,19 @@ WF_SPECIALIZED void fetch_ahead(const wf_panels *t, int operand, int i, int at)
     v_prefetch_far(t->ahead[operand].at, i * t->ahead[operand].pitch + at);
 }
 
+/* Likewise, and also for the rest of that row, which may lie in L2. */
+WF_SPECIALIZED void fetch_along(const wf_panels *t, int operand, int i, int at)
+{
+    const wf_panel *from = operand ? &t->y : &t->x;
+    v_prefetch(from->at + i * from->pitch + at, WF_NEAR_BYTES / 2);
+    fetch_ahead(t, operand, i, at);
+}
+
 WF_SPECIALIZED vf64 load_row(wf_type type, const wf_panels *t, int operand, int i, int lane)
 {
     const wf_panel *from = operand ? &t->y : &t->x;
     const char *at = from->at + i * from->pitch + lane * wf_size_of(type);
-    v_prefetch(at, WF_NEAR_BYTES);
-    fetch_ahead(t, operand, i, lane * wf_size_of(type));
+    fetch_along(t, operand, i, lane * wf_size_of(type));
     return (vf64)((vi64)v_widen(type, at) & v_splat_bits(8, UINT64_MAX >> t->absolute));
 }
 

@@ -45,13 +45,15 @@ void WF_KERNEL(distil_lanes)(wf_balls *balls, const wf_panels *t)
     WF_ASSERT(t->rows <= WF_MAX_ROWS && !t->y.at);
     for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES) {
         vball b = t->fresh ? (vball){{0}, {0}, {0}} : load_balls(balls, lane);
-        vf64 size = {0};
+        vf64 size = {0}, plain = {0};
         for (int i = 0; i < t->rows; i++) {
             terms[i] = t->type == WF_F32 ? load_row(WF_F32, t, 0, i, lane)
                                          : load_row(WF_F64, t, 0, i, lane);
             size += v_abs(terms[i]);
+            plain += terms[i];
         }
         const vi64 fits = (vi64)(size < GREATEST_DISTILLED);
+        b.high += only_if(~fits, plain);
         b.error += only_if(~fits, v_splat(wf_infinity()));
         store_balls(balls, lane, distil(b, terms, t->rows, only_if(fits, size)));
     }

@@ -26,7 +26,7 @@ bool WF_KERNEL(weigh)(wf_weighed *to, const wf_panels *terms);
 void WF_KERNEL(bound_row)(wf_bounds *bounds, const wf_panels *terms, bool whole);
 bool WF_KERNEL(bound_lanes)(wf_lane_bounds *bounds, const wf_panels *terms, bool whole);
 unsigned WF_KERNEL(round_statistics)(const wf_recipe *recipe, const wf_states *s, int lanes,
-                                     bool in_range, wf_results *to);
+                                     const int64_t *lift, bool in_range, wf_results *to);
 void WF_KERNEL(round_bounds)(const wf_recipe *recipe, const wf_states *s, int lanes,
                              wf_results *to);
 bool WF_KERNEL(convert)(const wf_conversion *c);
@@ -34,6 +34,10 @@ void WF_KERNEL(copy)(const wf_move *c);
 int64_t WF_KERNEL(map)(const wf_mapping *mapping);
 void WF_KERNEL(score)(const wf_recipe *recipe, const wf_panel *from, int lanes, int rows, void *to);
 void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_panels *terms, wf_method method);
+void WF_KERNEL(choose_frame)(const wf_recipe *recipe, const wf_states *s, int lanes, bool paired,
+                             wf_frame *frame);
+wf_panel WF_KERNEL(move_to_frame)(const wf_frame *frame, int which, wf_panel from,
+                                  const wf_panels *terms, char *to);
 void WF_KERNEL(distil_lanes)(wf_balls *balls, const wf_panels *t);
 void WF_KERNEL(multiply_lanes)(wf_states *states, const wf_panels *terms);
 void WF_KERNEL(extreme_lanes)(const wf_recipe *r, wf_states *s, const wf_panels *terms,
@@ -41,8 +45,8 @@ void WF_KERNEL(extreme_lanes)(const wf_recipe *r, wf_states *s, const wf_panels 
 bool WF_KERNEL(integer_lanes)(const wf_recipe *recipe, wf_states *s, const wf_panels *terms);
 unsigned WF_KERNEL(scan_lanes)(wf_balls *balls, const wf_panels *terms, wf_type out_type,
                                const wf_prefixes *to, int64_t *undecided);
-unsigned WF_KERNEL(round_sums)(const wf_recipe *r, const wf_states *s, int lanes, int lift,
-                               wf_results *to);
+unsigned WF_KERNEL(round_sums)(const wf_recipe *r, const wf_states *s, int lanes,
+                               const int64_t *lift, wf_results *to);
 unsigned WF_KERNEL(round_extremes)(const wf_recipe *recipe, wf_type held, const wf_states *s,
                                    int lanes, wf_results *to);
 void WF_KERNEL(round_products)(wf_type type, const wf_states *s, int lanes, wf_results *to);
@@ -54,6 +58,13 @@ int64_t WF_KERNEL(scan_words)(const wf_recipe *r, const wf_words *words, uint64_
 void WF_KERNEL(pick)(wf_picks *s);
 void WF_KERNEL(scatter)(const wf_picks *s);
 void WF_KERNEL(deposit)(const wf_picks *s);
+
+/* Of terms that are not plain floats. It takes no absolute values. */
+void WF_KERNEL(add_lanes_roughly)(wf_balls *balls, const wf_panels *terms);
+
+/* Of plain floats, from `lane` on. If it must add `exactly` it stops where it cannot. Returns the
+ * first lane that it has left. */
+int WF_KERNEL(add_float_lanes)(wf_balls *balls, const wf_panels *terms, int lane, bool exactly);
 
 /* Adds whole blocks in ordinary arithmetic while they stay finite. Returns how many terms. */
 int64_t WF_KERNEL(add_fast)(wf_ball *ball, const wf_terms *terms);

@@ -7,8 +7,7 @@ WF_SPECIALIZED vi64 load_words(wf_type type, wf_type as, const wf_panels *t, int
 {
     const wf_panel *from = operand ? &t->y : &t->x;
     const char *at = from->at + i * from->pitch + lane * wf_size_of(type);
-    v_prefetch(at, WF_NEAR_BYTES);
-    fetch_ahead(t, operand, i, lane * wf_size_of(type));
+    fetch_along(t, operand, i, lane * wf_size_of(type));
     if (wf_size_of(as) == wf_size_of(type))
         return v_load(at);
     return type == WF_U8 ? v_widen_bytes(wf_size_of(as), at) : v_widen_integers(type, at);

@@ -11,7 +11,7 @@ WF_SPECIALIZED vi64 float_difference(wf_type type, vi64 x, vi64 y)
 }
 
 /* An integer's distance from y is unsigned. */
-WF_SPECIALIZED vi64 mapped(wf_type type, unsigned may, const wf_mapping *m, vi64 x, vi64 y, int at)
+WF_SPECIALIZED vi64 mapped(wf_type type, unsigned may, const wf_mapping *m, vi64 x, vi64 y)
 {
     const int width = wf_size_of(type);
     const vi64 sign = v_splat_bits(width, sign_bit(type));
@@ -25,8 +25,6 @@ WF_SPECIALIZED vi64 mapped(wf_type type, unsigned may, const wf_mapping *m, vi64
     if (may & MAY_READ_Y && m->difference)
         x = float_difference(type, x, y);
     x &= v_splat_bits(width, m->absolute ? ~sign_bit(type) : UINT64_MAX);
-    if (may & MAY_DO_MORE && m->centre)
-        x = float_difference(type, x, v_load(m->centre + at));
     return may & MAY_DO_MORE && m->negate ? x ^ sign : x;
 }
 
@@ -74,7 +72,7 @@ WF_SPECIALIZED int64_t map_as(wf_type type, unsigned may, const wf_mapping *m)
                 out |= v_is_nan(type, x) | v_is_nan(type, y);
             counts = v_add_words(width, counts, out & one);
             v_store(m->to[0] + i * pitch + at,
-                    (vf64)v_select(out, fill[0], mapped(type, may, m, x, y, at)));
+                    (vf64)v_select(out, fill[0], mapped(type, may, m, x, y)));
             if (has_y && m->to[1])
                 v_store(m->to[1] + i * pitch + at, (vf64)v_select(out, fill[1], y));
         }
@@ -96,7 +94,7 @@ WF_SPECIALIZED int64_t map_floats(wf_type type, const wf_mapping *m)
 {
     const unsigned needs = (m->mask.at ? MAY_MASK : 0) | (m->skip_nan ? MAY_SKIP : 0) |
                            (m->y.at ? MAY_READ_Y : 0) |
-                           (m->centre || m->negate || m->mask_size > 1 ? MAY_DO_MORE : 0);
+                           (m->negate || m->mask_size > 1 ? MAY_DO_MORE : 0);
     if (needs == MAY_MASK)
         return map_as(type, MAY_MASK, m);
     if (needs == MAY_SKIP)

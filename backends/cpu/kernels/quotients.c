@@ -4,7 +4,7 @@
  * below 2^-51 of the leading part, and leaves out terms of that size squared. 2^-100 of the leading
  * part covers those, and underflow too unless that part is tiny. Nothing is added if the operands
  * show that nothing was lost, so exact sums decide ties. */
-#include "backends/cpu/kernels/balls.h"
+#include "backends/cpu/kernels/reals.h"
 
 #define TRAILING_ERROR 0x1p-100
 #define LEAST_LEADING 0x1p-800
@@ -68,59 +68,124 @@ WF_SPECIALIZED vi64 are_constant(const wf_recipe *r, const wf_states *s, int whi
     return ~v_greater(8, greatest, least);
 }
 
-/* W * products, less the squares or the product of the first and the second sums. */
-WF_SPECIALIZED vball numerator_of(const wf_recipe *r, const wf_states *s, int lane, vball weight,
-                                  vball first, vball second)
+/* Whether the numerator of a second-order result is known to be zero. */
+WF_SPECIALIZED vi64 have_no_spread(const wf_recipe *r, const wf_states *s, int lane)
 {
-    const bool covariance = wf_is_covariance(r), complex = r->second_sum && !covariance;
-    vball n = product_of(weight, normalized(load_balls(wf_balls_of(s, WF_PRODUCT_SUM), lane)));
-    for (int k = 0; k <= complex; k++)
-        n = difference_of(n, product_of(k ? second : first, k || covariance ? second : first));
+    if (!s->bounded)
+        return (vi64)(load_counts(s, lane) <= 1);
     const vi64 x = are_constant(r, s, 0, lane), y = r->second_sum ? are_constant(r, s, 1, lane) : x;
-    return only_finite(n, ~(covariance ? x | y : x & y));
+    return wf_is_covariance(r) ? x | y : x & y;
+}
+
+/* A vector of a statistic's sums. */
+typedef struct vsums {
+    vball first, second, products, weight;
+    vi64 no_spread;
+} vsums;
+
+/* Returns false unless a double is enough to round every lane that is `wanted`. */
+WF_SPECIALIZED bool round_statistics_quickly(const wf_recipe *r, const vsums *s, vi64 wanted,
+                                             vf64 *result)
+{
+    const bool covariance = wf_is_covariance(r);
+    const vreal weight = real_of(s->weight), first = real_of(s->first);
+    vreal n = first, d = weight;
+    vi64 plain = are_positive(weight);
+    if (r->finish != WF_FINISH_MEAN) {
+        const vreal second = r->second_sum ? real_of(s->second) : first;
+        n = real_difference(real_product(weight, real_of(s->products)),
+                            real_product(first, covariance ? second : first));
+        if (r->second_sum && !covariance)
+            n = real_difference(n, real_product(second, second));
+        n = only_real(~s->no_spread, n);
+        if (r->ddof) {
+            const vf64 ddof = v_splat((double)r->ddof);
+            d = real_difference(d, (vreal){ddof, WF_EPSILON * ddof});
+        }
+        d = real_product(weight, d);
+        plain &= are_positive(d) & (covariance ? plain : (vi64)(n.centre >= 2 * n.radius));
+    }
+    vreal q = real_quotient(n, d, 1 / d.centre);
+    if (r->finish == WF_FINISH_DEVIATION)
+        q = real_root(q);
+    return round_reals(q, wanted, result) && !v_any(wanted & ~plain);
+}
+
+/* W * products, less the squares or the product of the first and the second sums. */
+WF_SPECIALIZED vball numerator_of(const wf_recipe *r, const vsums *s, vball weight)
+{
+    const bool covariance = wf_is_covariance(r);
+    const vball first = normalized(s->first),
+                second = r->second_sum ? normalized(s->second) : first;
+    vball n = difference_of(product_of(weight, normalized(s->products)),
+                            product_of(first, covariance ? second : first));
+    if (r->second_sum && !covariance)
+        n = difference_of(n, product_of(second, second));
+    return only_finite(n, ~s->no_spread);
+}
+
+/* Marks the lanes that are in `doubt`, and adds to those that are `nan`. */
+WF_SPECIALIZED vball statistic_of(const wf_recipe *r, const vsums *s, vi64 *doubt, vi64 *nan)
+{
+    const vball weight = normalized(s->weight);
+    vball n, d = weight;
+    *doubt = ~are_narrow(weight);
+    *nan |= are_zero(weight);
+    if (r->finish == WF_FINISH_MEAN) {
+        n = normalized(s->first);
+    } else {
+        vball less = weight;
+        if (r->ddof) {
+            const wf_ball ddof = wf_ball_of_count(r->ddof);
+            less = difference_of(weight, (vball){v_splat(ddof.high), v_splat(ddof.low), {0}});
+        }
+        *nan |= ~*doubt & (are_zero(less) | (are_narrow(less) & (vi64)(less.high < 0)));
+        n = numerator_of(r, s, weight);
+        d = normalized(product_of(weight, less));
+        *doubt |= ~are_narrow(less) | ~are_narrow(d);
+        if (!wf_is_covariance(r)) {
+            *doubt |= ~(are_narrow(n) | are_zero(n));
+            *nan |= ~*doubt & (vi64)(n.high < 0);
+        }
+    }
+    const vball q = quotient_of(n, d);
+    return r->finish == WF_FINISH_DEVIATION ? root_of(q) : q;
 }
 
 unsigned WF_KERNEL(round_statistics)(const wf_recipe *recipe, const wf_states *s, int lanes,
-                                     bool in_range, wf_results *to)
+                                     const int64_t *lifts, bool in_range, wf_results *to)
 {
     const wf_recipe r = *recipe;
     const bool mean = r.finish == WF_FINISH_MEAN;
-    const wf_ball ddof = wf_ball_of_count(r.ddof);
+    const bool floats = r.type == WF_F32 && r.out_type == WF_F32;
     const vi64 trusted = v_splat_bits(8, in_range ? UINT64_MAX : 0);
     vi64 any_undecided = {0}, all_finite = ~any_undecided;
     WF_ASSERT(!(s->rows >> WF_FRACTION_BITS));
     for (int lane = 0; lane < lanes; lane += WF_DOUBLES) {
-        vball weight = r.weighted ? load_balls(wf_balls_of(s, r.weight_sum), lane)
-                                  : (vball){load_counts(s, lane), {0}, {0}};
-        const vball second = load_balls(wf_balls_of(s, r.second_sum), lane);
-        vball n = load_balls(s->balls, lane);
-        const vi64 finite = are_finite(n.high) & are_finite(second.high) & are_finite(weight.high);
-        vi64 nan = mean ? v_is_nan(WF_F64, (vi64)n.high) | ~are_finite(weight.high) : ~finite;
-        const vf64 infinite = n.high;
-        vball d = weight = normalized(weight);
-        vi64 doubt = ~are_narrow(weight), unrounded;
-        n = normalized(n);
-        nan |= are_zero(weight);
-        if (!mean) {
-            const vball less =
-                r.ddof ? difference_of(weight, (vball){v_splat(ddof.high), v_splat(ddof.low), {0}})
-                       : weight;
-            nan |= ~doubt & (are_zero(less) | (are_narrow(less) & (vi64)(less.high < 0)));
-            n = numerator_of(&r, s, lane, weight, n, normalized(second));
-            d = normalized(product_of(weight, less));
-            doubt |= ~are_narrow(less) | ~are_narrow(d);
-            if (!wf_is_covariance(&r)) {
-                doubt |= ~(are_narrow(n) | are_zero(n));
-                nan |= ~doubt & (vi64)(n.high < 0);
-            }
+        const vsums sums = {load_balls(s->balls, lane),
+                            load_balls(wf_balls_of(s, r.second_sum), lane),
+                            load_balls(wf_balls_of(s, mean ? 0 : WF_PRODUCT_SUM), lane),
+                            r.weighted ? load_balls(wf_balls_of(s, r.weight_sum), lane)
+                                       : (vball){load_counts(s, lane), {0}, {0}},
+                            mean ? (vi64){0} : have_no_spread(&r, s, lane)};
+        const vf64 first = sums.first.high, weight = sums.weight.high + sums.weight.low;
+        const vi64 finite =
+            are_finite(first) & are_finite(sums.second.high) & are_finite(sums.weight.high);
+        vi64 nan = mean ? v_is_nan(WF_F64, (vi64)first) | ~are_finite(sums.weight.high) : ~finite;
+        vi64 doubt = {0}, unrounded;
+        vf64 result;
+        nan |= (vi64)((weight == 0) & (sums.weight.error == 0));
+        if (floats && round_statistics_quickly(&r, &sums, finite & ~nan, &result)) {
+            doubt = ~finite & ~(vi64)(sums.weight.error * WF_NARROWNESS < v_abs(weight));
+        } else {
+            const vball q = statistic_of(&r, &sums, &doubt, &nan);
+            result = round_lifted(r.out_type, only_finite(q, finite & ~nan),
+                                  lifts ? v_load(lifts + lane) : (vi64){0}, &unrounded);
+            doubt |= unrounded;
         }
-        vball q = quotient_of(n, d);
-        if (r.finish == WF_FINISH_DEVIATION)
-            q = root_of(q);
-        const vf64 result = round_balls(r.out_type, only_finite(q, finite & ~nan), &unrounded);
         store_floats(r.out_type, to->value + lane * wf_size_of(r.out_type),
-                     (vf64)((vi64)either(finite, result, infinite * weight.high) | nan));
-        doubt = ((doubt | unrounded) & ~nan) | ~(finite | trusted);
+                     (vf64)((vi64)either(finite, result, first * weight) | nan));
+        doubt = (doubt & ~nan) | ~(finite | trusted);
         v_store(to->undecided + lane, (vf64)doubt);
         any_undecided |= doubt;
         all_finite &= finite;

@@ -1,5 +1,5 @@
 /* From the balls of many lanes to their results: wf_round_estimate, a vector at a time. */
-#include "backends/cpu/kernels/balls.h"
+#include "backends/cpu/kernels/reals.h"
 
 /* A quotient that is off by a few last places still leaves an exact remainder with such
  * a divisor. */
@@ -47,26 +47,51 @@ WF_SPECIALIZED vball spread_of(vball sum, vball squares, vf64 n)
     return s;
 }
 
-/* wf_ball_round_lifted. A subnormal is read off the bits of its sum with the least
- * normal number. */
-WF_SPECIALIZED vf64 round_lifted(vball b, int lift, vi64 *undecided)
+/* A mean of floats that were added exactly is often a tie. If it is not, the sum differs from n
+ * times a tie, which is a double, by over 2^-53 of that, so the quotient does not round to one. */
+WF_SPECIALIZED vreal mean_of_floats(vball b, vf64 n, vf64 inverse)
 {
-    const vf64 least_normal = v_splat(wf_power_of_two(lift + 1 - WF_EXPONENT_BIAS));
-    const double half = wf_power_of_two(-lift / 2);
-    b = normalized(b);
-    const vi64 subnormal =
-        (vi64)((v_abs(b.high) < least_normal) & ((b.high != 0) | (b.error != 0)));
-    const vi64 signless = subnormal & ~(vi64)(v_abs(b.high) > 4 * b.error);
-    add_value(&b, only_if(subnormal, (vf64)(((vi64)b.high & INT64_MIN) | (vi64)least_normal)));
-    const vf64 rounded = round_balls(WF_F64, b, undecided);
-    *undecided |= signless;
-    return either(subnormal, (vf64)((vu64)rounded - (vu64)least_normal),
-                  only_if(~subnormal, rounded) * half * half);
+    const vf64 mean = (b.high + b.low) / n;
+    const vi64 inexact = (vi64)((v_abs(b.low) + b.error > 0) | (n >= 1 << (SPARE_BITS - 1)));
+    return (vreal){mean, only_if(inexact, 2 * (b.error * inverse + WF_EPSILON * v_abs(mean)))};
 }
 
-/* `lift` is that of the results. */
-WF_SPECIALIZED unsigned round_all(wf_finish finish, wf_type type, const wf_states *s, int lanes,
-                                  int64_t ddof, int lift, wf_results *to)
+/* Returns false unless a double is enough to round every lane that is `wanted`. */
+WF_SPECIALIZED bool round_floats_quickly(wf_finish finish, const wf_states *s, int lane, vf64 n,
+                                         vf64 divisor, vf64 inverse, vi64 wanted, vf64 *result)
+{
+    const vball b = load_balls(s->balls, lane);
+    vreal r = real_of(b);
+    if (finish == WF_FINISH_VALUE) {
+        r.radius = only_if((vi64)(v_abs(b.low) + b.error > 0), r.radius);
+    } else if (finish == WF_FINISH_MEAN) {
+        r = mean_of_floats(b, n, inverse);
+    } else if (finish != WF_FINISH_ROOT) {
+        const vreal squares = real_of(load_balls(s->balls + 1, lane));
+        r = real_difference(real_product((vreal){n, {0}}, squares), real_product(r, r));
+        r = real_quotient(r, (vreal){divisor, WF_EPSILON * divisor}, inverse);
+        r = only_real((vi64)(n > 1), r);
+    }
+    if (finish == WF_FINISH_ROOT || finish == WF_FINISH_DEVIATION)
+        r = real_root(r);
+    return round_reals(r, wanted, result);
+}
+
+/* Subnormals leave no room for a quotient's trailing part, so tiny sums are lifted first. */
+WF_SPECIALIZED vi64 lift_if_tiny(vball *b)
+{
+    const vi64 tiny = (vi64)((v_abs(b->high) + v_abs(b->low) + b->error < 0x1p-900) &
+                             ((b->high != 0) | (b->low != 0)));
+    if (v_any(tiny)) {
+        const vf64 scale = either(tiny, v_splat(wf_power_of_two(WF_LIFT)), v_splat(1));
+        *b = (vball){b->high * scale, b->low * scale, b->error * scale};
+    }
+    return tiny & WF_LIFT;
+}
+
+WF_SPECIALIZED unsigned round_all(wf_finish finish, wf_type type, bool of_floats,
+                                  const wf_states *s, int lanes, int64_t ddof, const int64_t *lifts,
+                                  wf_results *to)
 {
     const bool moments = finish == WF_FINISH_VARIANCE || finish == WF_FINISH_DEVIATION;
     const bool divides = moments || finish == WF_FINISH_MEAN, filtered = s->filtered;
@@ -75,27 +100,31 @@ WF_SPECIALIZED unsigned round_all(wf_finish finish, wf_type type, const wf_state
     vi64 any_undecided = {0}, all_finite = ~any_undecided;
     for (int lane = 0; lane < lanes; lane += WF_DOUBLES) {
         vball b = load_balls(s->balls, lane);
-        vi64 doubt, finite = are_finite(b.high);
-        vf64 special = moments ? v_splat(wf_nan()) : b.high;
+        vi64 doubt = {0}, finite = are_finite(b.high);
+        vf64 result, special = moments ? v_splat(wf_nan()) : b.high;
         all_finite &= finite;
         if (divides && filtered) {
             n = load_counts(s, lane);
             divisor = moments ? n * (n - less) : n;
             inverse = 1 / divisor;
         }
-        if (moments)
-            b = spread_of(b, load_balls(s->balls + 1, lane), n);
         if (divides) {
-            b = divided(b, divisor, inverse);
             special = either((vi64)(n > less), special, v_splat(wf_nan()));
             finite &= (vi64)(n > less);
         }
-        if (finish == WF_FINISH_ROOT || finish == WF_FINISH_DEVIATION)
-            b = root_of(b);
-        b = only_finite(b, finite);
-        const vf64 result = lift ? round_lifted(b, lift, &doubt) : round_balls(type, b, &doubt);
-        if (lift)
-            doubt |= ~finite;
+        if (!of_floats ||
+            !round_floats_quickly(finish, s, lane, n, divisor, inverse, finite, &result)) {
+            vi64 lift = lifts ? v_load(lifts + lane) : (vi64){0};
+            if (finish == WF_FINISH_MEAN && type == WF_F64 && !lifts)
+                lift = lift_if_tiny(&b);
+            if (moments)
+                b = only_finite(spread_of(b, load_balls(s->balls + 1, lane), n), (vi64)(n > 1));
+            if (divides)
+                b = divided(b, divisor, inverse);
+            if (finish == WF_FINISH_ROOT || finish == WF_FINISH_DEVIATION)
+                b = root_of(b);
+            result = round_lifted(type, only_finite(b, finite), lift, &doubt);
+        }
         store_floats(type, to->value + lane * wf_size_of(type), either(finite, result, special));
         v_store(to->undecided + lane, (vf64)doubt);
         any_undecided |= doubt;
@@ -104,15 +133,22 @@ WF_SPECIALIZED unsigned round_all(wf_finish finish, wf_type type, const wf_state
            (v_any(~all_finite) ? WF_MET_NON_FINITE : 0);
 }
 
-unsigned WF_KERNEL(round_sums)(const wf_recipe *r, const wf_states *s, int lanes, int lift,
-                               wf_results *to)
+unsigned WF_KERNEL(round_sums)(const wf_recipe *r, const wf_states *s, int lanes,
+                               const int64_t *lift, wf_results *to)
 {
-    const wf_type type = r->out_type == WF_F32 ? WF_F32 : WF_F64;
-    WF_ASSERT(type == r->out_type && !(s->rows >> WF_FRACTION_BITS));
-    if (r->finish == WF_FINISH_VALUE && !lift)
-        return type == WF_F32 ? round_all(WF_FINISH_VALUE, WF_F32, s, lanes, 0, 0, to)
-                              : round_all(WF_FINISH_VALUE, WF_F64, s, lanes, 0, 0, to);
-    return round_all(r->finish, type, s, lanes, r->ddof, lift, to);
+    const bool floats = r->type == WF_F32 && r->out_type == WF_F32;
+    const bool doubles = r->out_type == WF_F64 && !lift;
+    WF_ASSERT(!wf_is_half(r->out_type) && !(s->rows >> WF_FRACTION_BITS));
+    if (r->finish == WF_FINISH_VALUE && floats)
+        return round_all(WF_FINISH_VALUE, WF_F32, true, s, lanes, 0, NULL, to);
+    if (r->finish == WF_FINISH_VALUE && doubles)
+        return round_all(WF_FINISH_VALUE, WF_F64, false, s, lanes, 0, NULL, to);
+    if (r->finish == WF_FINISH_MEAN && floats)
+        return round_all(WF_FINISH_MEAN, WF_F32, true, s, lanes, 0, NULL, to);
+    if (r->finish == WF_FINISH_MEAN && doubles)
+        return round_all(WF_FINISH_MEAN, WF_F64, false, s, lanes, 0, NULL, to);
+    return round_all(r->finish, r->out_type == WF_F32 ? WF_F32 : WF_F64, floats, s, lanes, r->ddof,
+                     lift, to);
 }
 
 /* The root of a key's mantissa is rounded, so it must not be rounded again to a subnormal or from

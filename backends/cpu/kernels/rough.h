@@ -1,0 +1,73 @@
+/* Short sums to about twice their terms' precision, with a bound that is worked out only at the
+ * end. Let u be 2^-53, and let B bound the magnitudes of n terms and of every sum on the way.
+ *
+ * Floats and their products are added as doubles, and each addition costs at most u B.
+ *
+ * Doubles go through TwoSum, whose last steps also take in what a product has lost. That leaves at
+ * most 3 u B of a term, found within 10 u^2 B, to be added to `low`. All told, that costs less than
+ * n u (|low| + 2 (n + 6) u B).
+ *
+ * Underflow takes less than the least double from a product, which that bound covers unless B is
+ * tiny; or from the trailing part of w * x, which y then magnifies. */
+#ifndef WF_CPU_ROUGH_H
+#define WF_CPU_ROUGH_H
+
+#include "backends/cpu/kernels/factors.h"
+
+enum { MOST_ROUGH_TERMS = 1 << 12 }; /* the bounds above leave out factors of 1 + n u */
+
+#define LEAST_ROUGH_SIZE 0x1p-900
+
+typedef struct rough_sum {
+    vf64 high, low;
+    vf64 size;      /* the magnitudes of the terms, unless they are squares */
+    vf64 magnified; /* those of y */
+} rough_sum;
+
+WF_SPECIALIZED void add_rough_product(wf_type type, term_form form, rough_sum *s, vf64 x, vf64 y,
+                                      vf64 trailing)
+{
+    const vf64 was = s->high, term = form == VALUES ? x : x * y;
+    s->high = type == WF_F32 && form == SQUARES ? v_multiply_add(x, x, was) : was + term;
+    if (form != SQUARES)
+        s->size += v_abs(term);
+    if (type == WF_F32)
+        return;
+    const vf64 kept = s->high - was;
+    vf64 left = form == VALUES ? v_subtract(x, kept) : v_fma(x, y, -kept);
+    if (form == TRIPLES) {
+        left = v_fma(trailing, y, left);
+        s->magnified += v_abs(y);
+    }
+    s->low += v_subtract(was, s->high - kept) + left;
+}
+
+WF_SPECIALIZED void add_rough_terms(wf_type type, term_form form, rough_sum *s, factors f)
+{
+    add_rough_product(type, form, s, f.x[0], f.y[0], f.x[1]);
+    if (form == COMPLEX_PRODUCTS)
+        add_rough_product(type, form, s, f.x[1], f.y[1], f.x[1]);
+}
+
+/* Whether products of doubles that come to nothing may have underflowed. */
+WF_SPECIALIZED vi64 are_nonzero(term_form form, vf64 x, vf64 y, vf64 w)
+{
+    if (form == COMPLEX_PRODUCTS)
+        return (vi64)(((x != 0) | (v_swap_neighbours(x) != 0)) &
+                      ((y != 0) | (v_swap_neighbours(y) != 0)));
+    return (vi64)((x != 0) & (y != 0) & (w != 0));
+}
+
+/* What `depth` additions of doubles cost, where they began with `low`. `nonzero` marks the lanes
+ * that have a term which is not zero. */
+WF_SPECIALIZED vf64 rough_error(term_form form, rough_sum s, vf64 low, vi64 nonzero, int depth)
+{
+    const double u = 0.5 * WF_EPSILON;
+    const vf64 lost = form == TRIPLES ? (s.magnified + 1) * WF_UNDERFLOW_BOUND
+                                      : only_if((vi64)(s.size < LEAST_ROUGH_SIZE),
+                                                v_splat(4 * MOST_ROUGH_TERMS * WF_LEAST_DOUBLE));
+    const vf64 worst = v_multiply_add(s.size, v_splat((depth + 6) * WF_EPSILON), v_abs(low));
+    return only_if(nonzero, v_multiply_add(worst, v_splat(depth * u), lost));
+}
+
+#endif

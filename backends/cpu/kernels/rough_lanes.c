@@ -1,0 +1,149 @@
+/* The sums of rough.h, one in each SIMD lane. */
+#include "backends/cpu/kernels/rough.h"
+
+WF_STATIC_ASSERT(2 * WF_MAX_ROWS <= MOST_ROUGH_TERMS, "a panel would have too many terms");
+
+typedef struct operands {
+    vf64 x, y, w;
+} operands;
+
+WF_SPECIALIZED operands operands_at(wf_type type, term_form form, const wf_panels *t, int i,
+                                    int lane)
+{
+    const int at = lane * wf_size_of(type);
+    const vf64 x = v_widen(type, t->x.at + i * t->x.pitch + at);
+    return (operands){x, reads_y(form) ? v_widen(type, t->y.at + i * t->y.pitch + at) : x,
+                      form == TRIPLES ? v_widen(type, t->w.at + i * t->w.pitch + at) : x};
+}
+
+WF_SPECIALIZED void store_float_sums(wf_balls *balls, bool fresh, int lane, vf64 sum, vf64 error)
+{
+    vball b = {sum, {0}, error};
+    if (!fresh) {
+        b = load_balls(balls, lane);
+        b.error += error;
+        add_value(&b, sum);
+    }
+    store_balls(balls, lane, b);
+}
+
+WF_SPECIALIZED vi64 find_nonzero(term_form form, const wf_panels *t, int lane)
+{
+    vi64 nonzero = {0};
+    for (int i = 0; i < t->rows; i++) {
+        const operands o = operands_at(WF_F64, form, t, i, lane);
+        nonzero |= form == SQUARES ? (vi64)o.x : are_nonzero(form, o.x, o.y, o.w);
+    }
+    return (vi64)((vf64)(nonzero & INT64_MAX) != 0);
+}
+
+/* Doubles go straight into their balls. */
+WF_SPECIALIZED void add_rough_panel(wf_type type, term_form form, wf_balls *balls,
+                                    const wf_panels *t)
+{
+    const int width = type == WF_F32 ? 2 : 1, n = t->rows * products_in(form);
+    for (int lane = 0; lane < t->lanes; lane += width * WF_DOUBLES) {
+        const vball b =
+            t->fresh || type == WF_F32 ? (vball){{0}, {0}, {0}} : load_balls(balls, lane);
+        rough_sum s[2] = {{b.high, b.low, {0}, {0}}};
+        for (int i = 0; i < t->rows; i++) {
+            fetch_along(t, 0, i, lane * wf_size_of(type));
+            if (reads_y(form))
+                fetch_along(t, 1, i, lane * wf_size_of(type));
+            WF_UNROLLED
+            for (int k = 0; k < width; k++) {
+                const operands o = operands_at(type, form, t, i, lane + k * WF_DOUBLES);
+                add_rough_terms(type, form, &s[k], factors_of(form, t->pairing, o.x, o.y, o.w));
+            }
+        }
+        WF_UNROLLED
+        for (int k = 0; type == WF_F32 && k < width; k++)
+            store_float_sums(balls, t->fresh, lane + k * WF_DOUBLES, s[k].high,
+                             (form == SQUARES ? s[k].high : s[k].size) * (n * WF_EPSILON));
+        if (type == WF_F32)
+            continue;
+        s->size = v_abs(b.high) + (form == SQUARES ? v_abs(s->high) : s->size);
+        vi64 nonzero = (vi64)(s->size + v_abs(b.low) != 0);
+        if (form != VALUES && v_any(~nonzero))
+            nonzero |= find_nonzero(form, t, lane);
+        store_balls(balls, lane,
+                    (vball){s->high, s->low, b.error + rough_error(form, *s, b.low, nonzero, n)});
+    }
+}
+
+/* Takes n times the greatest term for B. If that is below 2^53 of the last places of the least one
+ * that is not zero, nothing rounds. */
+WF_SPECIALIZED int add_rough_floats(bool absolute, wf_balls *balls, const wf_panels *t, int lane,
+                                    bool exactly)
+{
+    const vi64 magnitude = v_splat_bits(4, INT32_MAX);
+    const int widest = SPARE_BITS - wf_top_bit(2 * (uint64_t)t->rows - 1);
+    const double cost = (double)(t->rows * t->rows) * (0.5 * WF_EPSILON);
+    for (; lane < t->lanes; lane += 2 * WF_DOUBLES) {
+        const int at = lane * wf_size_of(WF_F32);
+        vf64 sum[2] = {{0}, {0}};
+        vi64 largest = {0}, least = {0}; /* as in floats.c */
+        for (int i = 0; i < t->rows; i++) {
+            const char *row = t->x.at + i * t->x.pitch + at;
+            const vi64 size = v_load(row) & magnitude;
+            fetch_along(t, 0, i, at);
+            largest = v_max(4, largest, size);
+            least = v_max(4, least, (vi64)((vu32)~magnitude - (vu32)size));
+            WF_UNROLLED
+            for (int k = 0; k < 2; k++) {
+                const vf64 x = v_widen(WF_F32, row + k * WF_VECTOR_BYTES / 2);
+                sum[k] += absolute ? v_abs(x) : x;
+            }
+        }
+        const vi32 spread = (vi32)((vu32)largest + (vu32)least - (vu32)~magnitude);
+        const vi64 rounds = (vi64)((spread > widest << WF_F32_FRACTION_BITS) &
+                                   ((vf32)largest < (float)wf_infinity()));
+        if (exactly && v_any(rounds))
+            return lane;
+        largest &= rounds;
+        WF_UNROLLED
+        for (int k = 0; k < 2; k++) {
+            const vf64 error = cost * v_widen(WF_F32, (char *)&largest + k * WF_VECTOR_BYTES / 2);
+            store_float_sums(balls, t->fresh, lane + k * WF_DOUBLES, sum[k], error);
+        }
+    }
+    return t->lanes;
+}
+
+int WF_KERNEL(add_float_lanes)(wf_balls *balls, const wf_panels *terms, int lane, bool exactly)
+{
+    const wf_panels t = *terms; /* which no store can alias */
+    return t.absolute ? add_rough_floats(true, balls, &t, lane, exactly)
+                      : add_rough_floats(false, balls, &t, lane, exactly);
+}
+
+WF_SPECIALIZED void add_typed_roughly(wf_type type, wf_balls *balls, const wf_panels *t)
+{
+    switch (form_of_terms(t)) {
+    case VALUES:
+        if (type == WF_F64)
+            add_rough_panel(type, VALUES, balls, t);
+        break;
+    case SQUARES:
+        add_rough_panel(type, SQUARES, balls, t);
+        break;
+    case PRODUCTS:
+        add_rough_panel(type, PRODUCTS, balls, t);
+        break;
+    case COMPLEX_PRODUCTS:
+        add_rough_panel(type, COMPLEX_PRODUCTS, balls, t);
+        break;
+    case TRIPLES:
+        add_rough_panel(type, TRIPLES, balls, t);
+        break;
+    }
+}
+
+void WF_KERNEL(add_lanes_roughly)(wf_balls *balls, const wf_panels *terms)
+{
+    const wf_panels t = *terms; /* which no store can alias */
+    if (t.type == WF_F32)
+        add_typed_roughly(WF_F32, balls, &t);
+    else
+        add_typed_roughly(WF_F64, balls, &t);
+}
