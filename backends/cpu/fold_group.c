@@ -53,7 +53,7 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
     if (s->filters)
         memset(states->dropped, 0,
                (size_t)((wf_group_size(g) * fold + s->grain - 1) & -s->grain) * sizeof(int64_t));
-    w.tile.dropped = states->dropped;
+    w.tile.dropped = s->filters ? states->dropped : NULL;
     w.least_rows = pass.frame ? 0 : w.least_rows;
     for (bool settled = false; !settled && wf_tile_walk_next(&w); states->rows += w.tile.rows) {
         for (int64_t j = 0; j < sets; j++) {
@@ -87,7 +87,13 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
 void wf_fold_lanes(const wf_grouping *how, const wf_group *g, wf_range range, wf_pass pass,
                    wf_states *states)
 {
-    fold_tiles(how, g, range, 1, pass, states);
+    const wf_problem *p = how->call->problem;
+    const bool plain = p->recipe.state != WF_STATE_STATISTIC && !wf_is_plain_complex_dot(p);
+    if (g->in_runs && !pass.frame && !pass.surveys &&
+        (pass.method == WF_ADD_ROUGHLY || (pass.method == WF_ADD_CAREFULLY && plain)))
+        wf_fold_runs(how, g, (int)range.end, pass.method, states);
+    else
+        fold_tiles(how, g, range, 1, pass, states);
 }
 
 bool wf_lanes_kept_in_range(const wf_grouping *how)
@@ -126,7 +132,7 @@ static wf_scaled product_of_lane(const wf_states *states, int lane)
     wf_scaled root = {1, states->exponent[lane]};
     for (int k = 0; nodes >> k; k++)
         if (nodes >> k & 1)
-            root = wf_scaled_multiply((wf_scaled){states->level[k][lane], 0}, root);
+            root = wf_scaled_multiply(wf_scaled_of(states->level[k][lane]), root);
     return root;
 }
 

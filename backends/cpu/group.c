@@ -11,7 +11,9 @@ enum {
     LEAST_DEPTH = 4,
     ALIASED_BYTES = 2048,
     FEW_COLUMNS = 4,
-    FEW_ROWS = 32 /* of these, L2 has room for all that the next group reads */
+    FEW_RUNS = 4,                   /* fewer do not repay a group */
+    LONGEST_SEARCHED_RUN = 1 << 16, /* a search may end at once */
+    FEW_ROWS = 32                   /* of these, L2 has room for all that the next group reads */
 };
 
 WF_STATIC_ASSERT((int)DEPTH <= (int)WF_MAX_ROWS, "a tile would have too many rows");
@@ -32,6 +34,33 @@ static bool indices_fit(const wf_problem *p)
     return reach < INT32_MAX;
 }
 
+int wf_cost_of_run(const wf_problem *p)
+{
+    const int size = wf_size_of(p->recipe.stored[WF_STORED_X]);
+    const bool gathered = p->recipe.components > 1 || !wf_is_dense(p);
+    if (gathered)
+        return p->recipe.components > 1 ? 3 : 12;
+    return wf_is_summed(&p->recipe)              ? 36
+           : size < 4                            ? 40
+           : p->recipe.finish == WF_FINISH_INDEX ? 32
+                                                 : 24;
+}
+
+static bool may_fold_in_runs(const wf_problem *p)
+{
+    const wf_recipe *r = &p->recipe;
+    const bool searches = r->state == WF_STATE_INTEGER && r->finish != WF_FINISH_VALUE;
+    if (p->kind != WF_KIND_REDUCTION || p->entries || p->reduced > 1 || wf_is_columns(p) ||
+        r->state == WF_STATE_PRODUCT || r->term == WF_TERM_ONE || wf_is_half(r->out_type) ||
+        (r->finish == WF_FINISH_INDEX && p->dim[0].stride[WF_INDEX_STRIDE] <= 0))
+        return false;
+    return p->offsets || (p->dim[1].extent >= FEW_RUNS && p->length >= 2 * wf_cost_of_run(p) &&
+                          p->length <= (searches && wf_is_direct(p) && wf_is_dense(p) &&
+                                                !(p->features & WF_FILTERS)
+                                            ? LONGEST_SEARCHED_RUN
+                                            : WF_LONGEST_RUN));
+}
+
 bool wf_folds_in_lanes(const wf_problem *p)
 {
     if (p->outputs < 2 || !p->length || p->fused || !may_be_lanes(p, p->reduced) ||
@@ -48,7 +77,8 @@ bool wf_folds_in_lanes(const wf_problem *p)
     if (p->outputs <= FEW_COLUMNS && p->length > LEAST_TALL &&
         (p->reduced > 1 || p->kind == WF_KIND_SCAN))
         return false;
-    return p->offsets || p->length <= LONGEST_ROW_IN_LANES || wf_is_columns(p);
+    return p->offsets || p->length <= LONGEST_ROW_IN_LANES || wf_is_columns(p) ||
+           may_fold_in_runs(p);
 }
 
 /* Such as the parts of many complex columns. Taken a run at a time, they would each read every
@@ -76,22 +106,27 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
     how->call = call;
     how->in_lanes = wf_folds_in_lanes(p);
     how->most_lanes = WF_MOST_TALL;
-    how->stacks = how->direct = false;
+    how->stacks = how->direct = how->in_runs = false;
     how->first_attempt = how->groups_to_wait = 0;
     if (!how->in_lanes)
         return;
     wf_staging_init(&how->staging, p, call->kernels, p->offsets != NULL);
-    const int size = wf_size_of(p->recipe.type);
+    how->in_runs = may_fold_in_runs(p);
+    if (how->in_runs)
+        wf_staging_init(&how->run_staging, p, call->kernels, false);
+    const int size = wf_size_of(s->type);
     how->direct = !s->maps && !s->converts && !p->bytes[WF_OPERAND_WEIGHTS] &&
-                  p->recipe.components == 1 && s->recipe.type == p->recipe.type &&
+                  p->recipe.components == 1 && s->recipe.type == s->type &&
                   !(p->recipe.state == WF_STATE_EXTREME && p->bytes[WF_OPERAND_Y]) &&
                   inner->stride[WF_OPERAND_X] == size &&
                   inner->stride[WF_OPERAND_Y] == p->bytes[WF_OPERAND_Y] && !p->offsets;
     const bool wide = wf_is_columns(p) && inner->extent > WF_MOST_TALL;
-    how->stacks =
-        !wide && !p->offsets && !is_tall(p, inner->extent) && may_be_lanes(p, p->reduced + 1);
+    how->stacks = !wide && !p->offsets && !how->in_runs && !is_tall(p, inner->extent) &&
+                  may_be_lanes(p, p->reduced + 1);
     /* Unless they are wide columns, a tile takes its outputs whole, and so reads in order. */
-    const int64_t rows = p->offsets ? LEAST_DEPTH : wide ? DEPTH : wf_imin(p->length, WF_MAX_ROWS);
+    const int64_t rows = p->offsets             ? LEAST_DEPTH
+                         : wide || how->in_runs ? DEPTH
+                                                : wf_imin(p->length, WF_MAX_ROWS);
     int64_t most = wide && how->direct ? WF_MAX_LANES : s->capacity / rows;
     most = wf_imax(most, wf_is_columns(p) ? WF_MOST_TALL : 2 * WF_WIDEST_VECTOR / sizeof(double));
     if (s->converts) /* a transposition takes whole vectors of the elements as they are stored */
@@ -108,7 +143,8 @@ wf_group wf_group_at(const wf_grouping *how, int64_t first, int64_t end)
     const wf_dim *inner = &p->dim[p->reduced];
     const int64_t run = p->rank > p->reduced + 1 ? first / inner->extent : 0;
     const int64_t most = wf_imin(end - first, how->most_lanes);
-    wf_group g = {first, (int)wf_imin(most, (run + 1) * inner->extent - first), 1, NULL, NULL};
+    wf_group g = {first,       (int)wf_imin(most, (run + 1) * inner->extent - first), 1, NULL, NULL,
+                  how->in_runs};
     if (how->stacks && g.lanes == inner->extent)
         g.runs = (int)wf_imin(most / g.lanes, inner[1].extent - run % inner[1].extent);
     return g;

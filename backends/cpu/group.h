@@ -13,6 +13,8 @@ typedef struct wf_grouping {
     wf_cpu_call *call;
     bool in_lanes; /* if not, the rest is unset */
     wf_staging staging;
+    bool in_runs;           /* groups may be read along their outputs (fold_runs.c) */
+    wf_staging run_staging; /* set only if so */
     int most_lanes;
     bool direct; /* whole vectors of neighbours need no staging */
     bool stacks; /* a group may take several runs */
@@ -27,7 +29,8 @@ typedef struct wf_group {
 
     /* For segments, or NULL: where each starts, and how long it is. */
     const int64_t *start;
-    const uint8_t *length;
+    const uint16_t *length;
+    bool in_runs; /* is quicker read along its outputs */
 } wf_group;
 
 static inline int wf_group_size(const wf_group *g)
@@ -37,6 +40,10 @@ static inline int wf_group_size(const wf_group *g)
 
 /* Whether outputs are better folded in lanes than one by one, and can be. */
 bool wf_folds_in_lanes(const wf_problem *p);
+
+/* About what it costs to read an output along its run, beside its positions. The unit is an element
+ * of a tile that has a lane for each output, where a run's positions cost half of one. */
+int wf_cost_of_run(const wf_problem *p);
 
 void wf_grouping_init(wf_grouping *how, wf_cpu_call *call);
 
@@ -95,6 +102,10 @@ void wf_frame_terms(const wf_staging *s, const wf_frame *frame, wf_stage *room, 
 /* The range is not empty. */
 void wf_fold_lanes(const wf_grouping *how, const wf_group *g, wf_range range, wf_pass pass,
                    wf_states *states);
+
+/* The same for whole outputs of a group that is `in_runs`. */
+void wf_fold_runs(const wf_grouping *how, const wf_group *g, int longest, wf_method method,
+                  wf_states *states);
 
 /* After wf_fold_lanes: whether the lanes' sums that are not finite can be believed. */
 bool wf_lanes_kept_in_range(const wf_grouping *how);

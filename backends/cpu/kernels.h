@@ -98,8 +98,8 @@ typedef struct wf_cpu_kernels {
     /* Returns how many positions it left out, unless it counts them by lane. */
     int64_t (*map)(const wf_mapping *mapping);
     /* A dense panel of products as doubles, or of the keys of lengths, from one for each factor or
-     * component. */
-    void (*score)(const wf_recipe *r, const wf_panel *from, int lanes, int rows, void *to);
+     * component. If there are none, the components of each lane lie together in x. */
+    void (*score)(const wf_recipe *r, const wf_panel *from, const wf_panels *terms, void *to);
 
     /* Each takes a panel into the lanes' states. */
     void (*add_lanes)(wf_balls *balls, const wf_panels *terms, wf_method method);
@@ -121,6 +121,15 @@ typedef struct wf_cpu_kernels {
     /* Sets bits in `undecided`, and returns what it met. */
     unsigned (*scan_lanes)(wf_balls *balls, const wf_panels *terms, wf_type out_type,
                            const wf_prefixes *to, int64_t *undecided);
+
+    /* Each takes the runs of one row into the lanes' states. Weighted and complex products can
+     * only be added roughly. Position i of an output has the index i * step, which is positive. */
+    void (*add_runs)(wf_balls *balls, const wf_panels *terms, const wf_runs *runs,
+                     wf_method method);
+    void (*extreme_runs)(const wf_recipe *r, wf_states *states, const wf_panels *terms,
+                         const wf_runs *runs, int64_t step);
+    void (*integer_runs)(const wf_recipe *r, wf_states *states, const wf_panels *terms,
+                         const wf_runs *runs);
 
     /* The results, each over 2^lift[lane] if that is set. Returns what it met. */
     unsigned (*round_sums)(const wf_recipe *r, const wf_states *states, int lanes,

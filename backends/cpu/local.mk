@@ -6,6 +6,7 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/fold.c \
 	backends/cpu/fold.h \
 	backends/cpu/fold_group.c \
+	backends/cpu/fold_runs.c \
 	backends/cpu/frame.c \
 	backends/cpu/group.c \
 	backends/cpu/group.h \
@@ -25,6 +26,7 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/scanner.c \
 	backends/cpu/scanner.h \
 	backends/cpu/scatter.c \
+	backends/cpu/segments.c \
 	backends/cpu/slices.c \
 	backends/cpu/stage.c \
 	backends/cpu/stage.h \

@@ -1,11 +1,6 @@
 /* Finishes a group's outputs from its lanes. Those that stay undecided go on alone. */
 #include "backends/cpu/finisher.h"
 
-enum {
-    /* A segment by itself costs about as much as this many elements of a tile. */
-    SEGMENT_ALONE = 120
-};
-
 /* Whether results can be made in vectors. */
 static bool rounds_in_lanes(const wf_problem *p)
 {
@@ -200,55 +195,4 @@ void wf_reduce_group(wf_grouping *how, const wf_group *g, wf_range range, const 
 void wf_reduce_lanes(wf_grouping *how, const wf_group *g)
 {
     wf_reduce_group(how, g, wf_range_of(how->call->problem, g->first), NULL);
-}
-
-/* The length up to which segments are cheapest in lanes, which are all as long as the longest. */
-static int64_t longest_in_lanes(const int64_t *start, int count)
-{
-    enum { LEAST_BITS = 2, CLASSES = 64 };
-    int16_t count_of[CLASSES] = {0}; /* by the least power of two that holds a segment */
-    int64_t best = 0, least_cost = (int64_t)count * SEGMENT_ALONE, alone = count;
-    for (int k = 0; k < count; k++)
-        count_of[1 + wf_top_bit((uint64_t)wf_imax(start[k + 1] - start[k], 1 << LEAST_BITS) - 1)]++;
-    for (int bits = LEAST_BITS; 1 << bits <= WF_MAX_ROWS; bits++) {
-        alone -= count_of[bits];
-        const int64_t cost = ((int64_t)count << bits) + alone * SEGMENT_ALONE;
-        if (cost < least_cost) {
-            least_cost = cost;
-            best = 1 << bits;
-        }
-    }
-    return best;
-}
-
-int wf_reduce_segments(wf_grouping *how, wf_range segments)
-{
-    const wf_problem *p = how->call->problem;
-    const int count = (int)wf_imin(segments.end - segments.begin, how->most_lanes);
-    int64_t start[WF_MAX_LANES + 1], rows = 0;
-    uint8_t length[WF_MAX_LANES] = {0}, alone[WF_MAX_LANES];
-    bool any_alone = false;
-    for (int k = 0; k <= count; k++)
-        start[k] = wf_segment_start(p, segments.begin + k);
-    const int64_t longest = longest_in_lanes(start, count);
-    for (int k = 0; longest && k < count; k++) {
-        const int64_t own = start[k + 1] - start[k];
-        rows = wf_imax(rows, own <= longest ? own : 0);
-    }
-    if (!rows) {
-        for (int k = 0; k < count; k++)
-            wf_reduce_one(how->call, segments.begin + k);
-        return count;
-    }
-    /* A lane reads all the rows, so it must not start too near the last segment's end. */
-    const int64_t last_start = wf_segment_start(p, p->outputs) - rows;
-    for (int k = 0; k < count; k++) {
-        const int64_t own = start[k + 1] - start[k];
-        any_alone |= alone[k] = own > rows || start[k] > last_start;
-        length[k] = alone[k] ? 0 : (uint8_t)own;
-        start[k] = wf_imin(start[k], last_start);
-    }
-    const wf_group g = {segments.begin, count, 1, start, length};
-    wf_reduce_group(how, &g, (wf_range){0, rows}, any_alone ? alone : NULL);
-    return count;
 }

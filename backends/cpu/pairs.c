@@ -6,10 +6,7 @@
 /* The dimension that counts the parts, or 0. */
 static int find_parts(const wf_problem *p)
 {
-    const unsigned handled = WF_BARE | WF_HAS_Y | WF_HAS_COMPONENTS | WF_HAS_PARTS | WF_HAS_INITIAL;
-    if (!p->recipe.complex_result || p->recipe.components == 1 ||
-        p->recipe.term != WF_TERM_PRODUCT || p->kind == WF_KIND_PARTIALS ||
-        !wf_has_only(p, handled))
+    if (!wf_is_plain_complex_dot(p) || p->offsets || p->kind == WF_KIND_PARTIALS)
         return 0;
     for (int d = p->reduced; d < p->rank; d++)
         if (p->dim[d].stride[WF_INDEX_STRIDE] && p->dim[d].extent == 2)

@@ -10,9 +10,12 @@ enum {
     WF_MAX_LANES = 512,    /* a page of doubles from each row, with their balls in L1 */
     WF_MAX_ROWS = 128,     /* the bounds of rough and distilled sums count on this */
     WF_WIDEST_VECTOR = 64, /* bytes; the elements of each row fill a whole number of these */
+    WF_LONGEST_RUN = 1024, /* of a sum; a longer one repays the setting up of bins */
     WF_MAX_COMPONENTS = 16,
+    WF_MOST_PACKED = 3, /* components that a kernel takes apart itself */
     WF_MOST_SHARED_LANES = WF_MAX_LANES / 3 / 32 * 32, /* see wf_balls_of */
     WF_CONVERSION_CHUNK = 64,
+    WF_ROWS_TO_SPARE = 16,
 
     WF_MOST_LEAVES = 512, /* of one output, in one call */
     WF_PRODUCT_LANES = 128,
@@ -45,6 +48,14 @@ typedef struct wf_panels {
     wf_panel w;
 } wf_panels;
 
+/* Run k of a panel of one row lies from cut[k] up to cut[k + 1], and belongs to lane + k. */
+typedef struct wf_runs {
+    int lane, count;
+    int done; /* positions of the first run's output that came before it */
+    const int *cut;
+    int part; /* of the results, if the terms are paired; then each position has two */
+} wf_runs;
+
 /* Elements at three strides, in bytes. The lanes of a panel are one run after another. */
 typedef struct wf_block {
     char *at;
@@ -54,7 +65,8 @@ typedef struct wf_block {
 typedef struct wf_move {
     wf_block to, from;
     int size, lanes, runs, rows; /* `lanes` in each run */
-    const int64_t *start;        /* if set, lane k is read from row start[k] on */
+    /* If set, lane k is read from row start[k] on, and WF_ROWS_TO_SPARE more rows may be read. */
+    const int64_t *start;
 } wf_move;
 
 /* To a compute type; or to WF_U8, which is then 1 for an element that is not zero, or if it
@@ -75,9 +87,10 @@ typedef struct wf_mapping {
     wf_panel x, y, mask;
     int mask_size;
     bool skip_nan, difference, absolute, negate;
-    uint64_t fill[2]; /* the bits that x and y get where a position is left out */
-    char *to[2];      /* dense panels, which may be x and y; the second may be NULL */
-    int64_t *dropped; /* if set, each lane's gains the number that were left out */
+    uint64_t fill[2];   /* the bits that x and y get where a position is left out */
+    char *to[2];        /* dense panels, which may be x and y; the second may be NULL */
+    int64_t *dropped;   /* if set, each lane's gains the number that were left out */
+    uint64_t *left_out; /* or for one row, a bit for each lane */
 } wf_mapping;
 
 /* The keys of squared lengths: unsigned, and inverted for a minimum. One is a double's bits with a

@@ -29,7 +29,8 @@ static bool may_help(const wf_finisher *f, int attempt)
     if (attempt < CAREFUL && wf_size_of(r->out_type) > wf_size_of(r->type))
         return false;
     if (attempt == ROUGH && values)
-        return r->type == WF_F32 && f->range.end - f->range.begin > MOST_OFTEN_TIED;
+        return r->type == WF_F32 && !f->g->in_runs &&
+               f->range.end - f->range.begin > MOST_OFTEN_TIED;
     if (is_framed(attempt))
         return !values && !starts && (scales || wf_is_second_order(r));
     return attempt != DISTILLED ||
@@ -123,7 +124,7 @@ static wf_group part_of(const wf_finisher *f, int lane, int most)
     const wf_group *g = f->g;
     const int64_t first = g->first + lane, count = wf_imin(most, f->size - lane);
     if (g->start)
-        return (wf_group){first, (int)count, 1, g->start + lane, g->length + lane};
+        return (wf_group){first, (int)count, 1, g->start + lane, g->length + lane, g->in_runs};
     return wf_group_at(f->how, first, first + count);
 }
 

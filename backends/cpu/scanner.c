@@ -168,22 +168,41 @@ static void advance_sum(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
     }
 }
 
+/* Returns how many positions the kernel has taken. Not inlined, for the sake of the stack. */
+__attribute__((noinline)) static int64_t advance_words(wf_scanner *s, const wf_cpu_call *call,
+                                                       int64_t line, wf_range range)
+{
+    const wf_problem *p = call->problem;
+    const int64_t x_step = p->dim[0].stride[WF_OPERAND_X],
+                  out_step = p->dim[0].stride[WF_OPERAND_OUT];
+    const int x_size = (int)p->bytes[WF_OPERAND_X], size = (int)p->bytes[WF_OPERAND_OUT];
+    const int64_t most = x_step == x_size && out_step == size ? INT64_MAX : WF_SCAN_TILE;
+    _Alignas(64) char terms[WF_SCAN_TILE * sizeof(uint64_t)], results[sizeof terms];
+    int64_t at = range.begin;
+    for (int64_t done = most; done == most && at < range.end; at += done) {
+        const char *x = wf_output_at(p, WF_OPERAND_X, line) + at * x_step;
+        char *out = wf_output_at(p, WF_OPERAND_OUT, line) + at * out_step;
+        const wf_words words = {x_step == x_size ? x : terms, out_step == size ? out : results,
+                                wf_imin(range.end - at, most), .exclusive = p->exclusive};
+        if (x_step != x_size)
+            copy_line(call, terms, x_size, x, x_step, x_size, (int)words.n);
+        done = call->kernels->scan_words(&p->recipe, &words, &s->word);
+        if (out_step != size && done)
+            copy_line(call, out, out_step, results, size, size, (int)done);
+    }
+    return at - range.begin;
+}
+
 void wf_scanner_advance(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range range)
 {
     const wf_problem *p = call->problem;
-    const int64_t *step = p->dim[0].stride;
     if (is_sum(p)) {
         advance_sum(s, call, line, range);
         return;
     }
     if (wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_SKIP_NAN) && !wf_scan_converts(p) &&
-        wf_is_dense(p) && step[WF_OPERAND_OUT] == p->bytes[WF_OPERAND_OUT] &&
-        range.end - range.begin >= WF_LEAST_WORDS_IN_VECTORS) {
-        const wf_words words = {
-            wf_output_at(p, WF_OPERAND_X, line) + range.begin * step[WF_OPERAND_X],
-            wf_output_at(p, WF_OPERAND_OUT, line) + range.begin * step[WF_OPERAND_OUT],
-            range.end - range.begin, .exclusive = p->exclusive};
-        range.begin += call->kernels->scan_words(&p->recipe, &words, &s->word);
-    }
+        (wf_is_dense(p) || p->recipe.state == WF_STATE_EXTREME) &&
+        range.end - range.begin >= WF_LEAST_WORDS_IN_VECTORS)
+        range.begin += advance_words(s, call, line, range);
     wf_scanner_step_words(s, p, line, range);
 }

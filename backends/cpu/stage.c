@@ -1,7 +1,7 @@
 #include "backends/cpu/stage.h"
 
-WF_STATIC_ASSERT(WF_STAGE_BYTES / sizeof(float) / 16 <= UINT8_MAX,
-                 "the map kernel counts a row of the narrowest vectors in bytes");
+WF_STATIC_ASSERT(WF_STAGE_BYTES / sizeof(float) / 16 <= -INT8_MIN && WF_MAX_ROWS <= -INT8_MIN,
+                 "the map kernel counts the narrowest vectors of a tile in bytes");
 
 static bool is_scored(const wf_recipe *r)
 {
@@ -50,10 +50,22 @@ static uint64_t fill_of(const wf_recipe *r)
                : bits_of(r->type, -wf_infinity());
 }
 
+/* Plain sums of short integers take them as they are stored. */
+static wf_type type_to_fetch(const wf_problem *p, bool ragged)
+{
+    const wf_recipe *r = &p->recipe;
+    const wf_type stored = r->stored[WF_STORED_X];
+    const bool sums =
+        wf_widens(r) && r->combine == WF_COMBINE_ADD && p->kind != WF_KIND_SCAN &&
+        (r->term == WF_TERM_VALUE || (r->term == WF_TERM_SQUARE && wf_is_signed(stored)));
+    return sums && !ragged && wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_CONVERSION) ? stored : r->type;
+}
+
 void wf_staging_init(wf_staging *s, const wf_problem *p, const wf_cpu_kernels *kernels, bool ragged)
 {
     const wf_recipe *r = &p->recipe;
-    const int size = wf_size_of(r->type);
+    const wf_type type = type_to_fetch(p, ragged);
+    const int size = wf_size_of(type);
     const bool extreme = r->state == WF_STATE_EXTREME;
     wf_recipe *plain = &s->recipe;
     s->p = p;
@@ -63,13 +75,17 @@ void wf_staging_init(wf_staging *s, const wf_problem *p, const wf_cpu_kernels *k
         WF_STAGE_BYTES / (int)wf_imax(wf_imax(size, sizeof(float)), p->bytes[WF_OPERAND_MASK]);
     if (r->state == WF_STATE_STATISTIC && p->bytes[WF_OPERAND_Y] && p->bytes[WF_OPERAND_WEIGHTS])
         s->capacity /= 2; /* they share a panel */
-    s->converts = p->features & (WF_HAS_CONVERSION | WF_HAS_PIECES);
+    s->type = type;
+    s->converts = type == r->type && p->features & (WF_HAS_CONVERSION | WF_HAS_PIECES);
     s->filters = ragged || p->features & WF_FILTERS;
     s->maps = s->filters || r->difference || r->term == WF_TERM_ONE ||
               (r->absolute && (r->state == WF_STATE_INTEGER || r->state == WF_STATE_PRODUCT ||
                                r->state == WF_STATE_STATISTIC));
     s->fill = fill_of(r);
+    if (!s->maps && size < 4)
+        s->capacity = WF_STAGE_BYTES / size;
     *plain = *r;
+    plain->type = type;
     /* Squares are in the order of magnitudes. */
     plain->absolute |= extreme && r->term == WF_TERM_SQUARE;
     plain->term = extreme ? WF_TERM_VALUE : r->term == WF_TERM_SQUARE ? WF_TERM_PRODUCT : r->term;
@@ -226,7 +242,7 @@ static void find_kept(stager *g)
     if (!t->length)
         memset(g->room->keep, 1, (size_t)t->rows * (size_t)lanes);
     for (int i = 0; t->length && i < t->rows; i++) {
-        const uint8_t *length = t->length, row = (uint8_t)(t->done + i);
+        const uint16_t *length = t->length, row = (uint16_t)(t->done + i);
         uint8_t *keep = g->room->keep + i * lanes;
 #pragma omp simd
         for (int k = 0; k < lanes; k++)
@@ -285,7 +301,7 @@ static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_p
     const bool keeps_y = product || (statistic && p->bytes[WF_OPERAND_Y] && !r->difference);
     j = product && r->lone[1] ? part : j;
     const bool negate = product && j == 1 && part == r->conjugate;
-    *x = fetch_component(g, WF_OPERAND_X, r->term == WF_TERM_VALUE ? part : j, r->type, room);
+    *x = fetch_component(g, WF_OPERAND_X, r->term == WF_TERM_VALUE ? part : j, g->s->type, room);
     *y = (wf_panel){NULL, 0};
     if (p->bytes[WF_OPERAND_Y])
         *y = fetch_component(g, WF_OPERAND_Y, product ? j ^ part : j, r->type, g->room->y);
@@ -306,7 +322,8 @@ static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_p
                           {is_scored(r) ? fill_of(r) : g->s->fill,
                            wf_is_float(r->type) ? bits_of(r->type, !statistic) : 1},
                           {room, filters_y ? g->room->y : NULL},
-                          counts ? t->dropped : NULL};
+                          counts ? t->dropped : NULL,
+                          t->left_out};
     const int64_t pitch = (int64_t)g->lanes * wf_size_of(r->type);
     *absolute &= product;
     *x = (wf_panel){room, pitch};
@@ -341,6 +358,16 @@ void wf_name_operands(const wf_recipe *r, wf_panel y, wf_panel weights, wf_panel
     panels->w = !r->weighted ? none : wf_weights_operand(r) == WF_OPERAND_Y ? y : weights;
 }
 
+static void score(const stager *g, const wf_panel *from, wf_panels *panels)
+{
+    const int lanes = panels->lanes;
+    panels->lanes = g->lanes;
+    g->s->kernels->score(&g->s->p->recipe, from, panels, g->room->spare);
+    panels->lanes = lanes;
+    panels->x = (wf_panel){g->room->spare, g->lanes * (int64_t)sizeof(double)};
+    panels->y.at = NULL;
+}
+
 /* The panels hold the first component, or the two factors. */
 static void stage_scores(stager *g, wf_panels *panels)
 {
@@ -353,9 +380,33 @@ static void stage_scores(stager *g, wf_panels *panels)
     for (int64_t j = 1; j < r->components; j++)
         stage_factors(g, j, false, g->room->x + j * bytes, from + j, from + j + 1,
                       &panels->absolute);
-    g->s->kernels->score(r, from, g->lanes, rows, g->room->spare);
-    panels->x = (wf_panel){g->room->spare, g->lanes * (int64_t)sizeof(double)};
-    panels->y.at = NULL;
+    score(g, from, panels);
+}
+
+/* Whether the components of neighbouring lanes follow each other, and need no map. */
+static bool is_packed(const stager *g)
+{
+    const wf_problem *p = g->s->p;
+    const int64_t components = p->recipe.components;
+    return is_scored(&p->recipe) && components > 1 && components <= WF_MOST_PACKED &&
+           wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_COMPONENTS) && !g->tile->start &&
+           g->tile->lane[WF_OPERAND_X] == components * wf_size_of(p->recipe.type);
+}
+
+/* Fetches each component as if it were a lane. */
+static void stage_packed(const stager *g, wf_panels *panels)
+{
+    const wf_recipe *r = &g->s->p->recipe;
+    int64_t step[WF_INPUTS] = {0};
+    wf_tile reals = *g->tile;
+    stager wider = *g;
+    step[WF_OPERAND_X] = wf_size_of(r->type);
+    reals.lane = step;
+    reals.lanes *= (int)r->components;
+    wider.tile = &reals;
+    wider.lanes *= (int)r->components;
+    panels->x = fetch(&wider, WF_OPERAND_X, 0, wf_size_of(r->type), g->room->x);
+    score(g, NULL, panels);
 }
 
 int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_stage *room,
@@ -375,6 +426,10 @@ int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_st
     if (r->term == WF_TERM_ONE) {
         panels->x = g.mask;
         panels->y = (wf_panel){NULL, 0};
+        return 0;
+    }
+    if (is_packed(&g)) {
+        stage_packed(&g, panels);
         return 0;
     }
     const int64_t dropped =

@@ -18,10 +18,11 @@ typedef struct wf_tile {
 
     /* For segments, or NULL: lane k starts start[k] rows on, and keeps length[k] - done of them. */
     const int64_t *start;
-    const uint8_t *length;
+    const uint16_t *length;
     int done;
 
     int64_t *dropped; /* as in wf_mapping */
+    uint64_t *left_out;
 } wf_tile;
 
 /* What is the same for all of a problem's tiles. */
@@ -29,6 +30,7 @@ typedef struct wf_staging {
     const wf_problem *p;
     const wf_cpu_kernels *kernels;
     wf_recipe recipe; /* of the panels, with no map but a product or an absolute value */
+    wf_type type;     /* in which x and y are fetched */
     int capacity;     /* elements in a tile, with its rows padded to the grain */
     int grain;
     bool maps, filters;
@@ -47,6 +49,15 @@ bool wf_can_stage(const wf_problem *p);
 /* `ragged` says that tiles will have lengths. */
 void wf_staging_init(wf_staging *s, const wf_problem *p, const wf_cpu_kernels *kernels,
                      bool ragged);
+
+/* Whether each position adds two products to a part, of numbers that are used as they lie. */
+static inline bool wf_is_plain_complex_dot(const wf_problem *p)
+{
+    return p->recipe.complex_result && p->recipe.components > 1 &&
+           p->recipe.term == WF_TERM_PRODUCT &&
+           wf_has_only(p, WF_BARE | WF_HAS_Y | WF_HAS_COMPONENTS | WF_HAS_PARTS | WF_HAS_INITIAL |
+                              WF_HAS_OFFSETS);
+}
 
 /* How many sets of terms a tile has: one for each product that a position adds to a sum. */
 static inline int64_t wf_stage_sets(const wf_staging *s)

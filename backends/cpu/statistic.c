@@ -173,20 +173,27 @@ void wf_add_row_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_row_
     }
 }
 
+static wf_panels terms_of_summand(const wf_panels *terms, const summand *list, int j)
+{
+    wf_panels t = *terms;
+    t.x = list[j].x;
+    t.y = list[j].y;
+    t.w = list[j].w;
+    t.fresh = terms->fresh && (!j || list[j].sum != list[j - 1].sum);
+    return t;
+}
+
 void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_states *states,
                       const wf_panels *terms, wf_panel weights_ahead, int64_t set, wf_method method)
 {
     summand list[MOST_SUMMANDS];
     const int count = list_summands(&p->recipe, terms, set, list);
-    wf_panels t = *terms;
+    wf_panels t;
     for (int j = 0; j < count; j++) {
         const summand *m = &list[j];
         const bool of_weights = p->recipe.weighted && m->sum == p->recipe.weight_sum;
-        t.x = m->x;
-        t.y = m->y;
-        t.w = m->w;
+        t = terms_of_summand(terms, list, j);
         t.ahead[0] = of_weights ? weights_ahead : terms->ahead[m->sum != 0];
-        t.fresh = terms->fresh && (!j || m->sum != m[-1].sum);
         kernels->add_lanes(wf_balls_of(states, m->sum), &t, method);
     }
     t = *terms;
@@ -194,5 +201,16 @@ void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_sta
         t.x = k ? terms->y : terms->x;
         if (t.fresh || p->entries || !states->all_vary[k])
             states->all_vary[k] = kernels->bound_lanes(wf_bounds_of(states, k), &t, p->entries);
+    }
+}
+
+void wf_add_run_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_states *states,
+                     const wf_panels *terms, const wf_runs *runs, int64_t set)
+{
+    summand list[MOST_SUMMANDS];
+    const int count = list_summands(&p->recipe, terms, set, list);
+    for (int j = 0; j < count; j++) {
+        const wf_panels t = terms_of_summand(terms, list, j);
+        kernels->add_runs(wf_balls_of(states, list[j].sum), &t, runs, WF_ADD_ROUGHLY);
     }
 }

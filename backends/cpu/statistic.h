@@ -41,5 +41,7 @@ void wf_add_row_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_row_
 void wf_add_lane_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_states *states,
                       const wf_panels *terms, wf_panel weights_ahead, int64_t set,
                       wf_method method);
+void wf_add_run_sums(const wf_problem *p, const wf_cpu_kernels *kernels, wf_states *states,
+                     const wf_panels *terms, const wf_runs *runs, int64_t set);
 
 #endif

@@ -191,6 +191,8 @@ WF_SPECIALIZED void store_floats(wf_type type, void *at, vf64 x)
 WF_SPECIALIZED vf64 scaled_by(vf64 x, vi64 exponent)
 {
     const vi64 most = v_splat_bits(8, WF_EXPONENT_BIAS - 3);
+    if (!v_any(v_greater(8, exponent, most) | v_greater(8, -most, exponent)))
+        return x * (vf64)((exponent + WF_EXPONENT_BIAS) << WF_FRACTION_BITS);
     for (int step = 0; step < 2; step++) {
         const vi64 part = -v_max(8, -v_max(8, exponent, -most), -most);
         x *= (vf64)((part + WF_EXPONENT_BIAS) << WF_FRACTION_BITS);

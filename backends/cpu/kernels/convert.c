@@ -19,11 +19,9 @@ WF_SPECIALIZED void widen_halves(const uint16_t *from, uint32_t *to)
         v_store(to + i, (vf64)_mm512_cvtph_ps(_mm256_loadu_si256((const void *)(from + i))));
 #else
     const int32_t least_normal = HALF_REBIAS + (1 << WF_F32_FRACTION_BITS);
-#pragma omp simd
-    for (int i = 0; i < CHUNK; i++)
-        to[i] = from[i];
     for (int i = 0; i < CHUNK; i += 2 * WF_DOUBLES) {
-        const vu32 bits = (vu32)v_load(to + i), sign = bits & WF_HALF_SIGN;
+        const vu32 bits = (vu32)v_widen_to(4, WF_U16, (const char *)(from + i)),
+                   sign = bits & WF_HALF_SIGN;
         const vi32 size = (vi32)(bits ^ sign) << (WF_F32_FRACTION_BITS - HALF_FRACTION_BITS);
         const vi32 subnormal = size < 1 << WF_F32_FRACTION_BITS;
         const vi32 moved = size + HALF_REBIAS + ((size >= HALF_EXPONENTS) & HALF_REBIAS) +
@@ -36,10 +34,12 @@ WF_SPECIALIZED void widen_halves(const uint16_t *from, uint32_t *to)
 
 WF_SPECIALIZED void widen_to_words(wf_type type, const char *from, uint32_t *to)
 {
-#pragma omp simd
-    for (int i = 0; i < CHUNK; i++)
-        to[i] = type == WF_BF16 ? (uint32_t)((const uint16_t *)from)[i] << 16
-                                : (uint32_t)wf_load_integer(from + i * wf_size_of(type), type);
+    WF_UNROLLED
+    for (int i = 0; i < CHUNK; i += 2 * WF_DOUBLES) {
+        const vu32 v =
+            (vu32)v_widen_to(4, type == WF_BF16 ? WF_U16 : type, from + i * wf_size_of(type));
+        v_store(to + i, (vf64)(type == WF_BF16 ? v << 16 : v));
+    }
 }
 
 /* An unsigned word is a signed one, less 2^31, that has its top bit inverted. */
@@ -147,10 +147,10 @@ WF_SPECIALIZED bool convert_chunk(wf_type type, wf_type as, bit_test test, const
 }
 
 /* The last chunk of a row overlaps the one before. */
-static bool convert_rows(const wf_conversion *conversion)
+WF_SPECIALIZED bool convert_rows_as(wf_type type, wf_type as, const wf_conversion *conversion)
 {
     const wf_conversion c = *conversion; /* which no store can alias */
-    const int size = wf_size_of(c.type), new_size = wf_size_of(c.as);
+    const int size = wf_size_of(type), new_size = wf_size_of(as);
     const bit_test test = bit_test_of(&c);
     bool exact = true;
     for (int i = 0; i < c.rows; i++)
@@ -159,9 +159,17 @@ static bool convert_rows(const wf_conversion *conversion)
             const char *from = c.from.at + i * c.from.pitch + lane * size;
             for (int at = 0; c.ahead.at && at < CHUNK * size; at += WF_LINE_BYTES)
                 v_prefetch_far(c.ahead.at, i * c.ahead.pitch + lane * size + at);
-            exact &= convert_chunk(c.type, c.as, test, from, c.to + i * c.pitch + lane * new_size);
+            exact &= convert_chunk(type, as, test, from, c.to + i * c.pitch + lane * new_size);
         }
     return exact;
+}
+
+static bool convert_rows(const wf_conversion *c)
+{
+    if (c->as == WF_F32 && wf_is_half(c->type))
+        return c->type == WF_BF16 ? convert_rows_as(WF_BF16, WF_F32, c)
+                                  : convert_rows_as(WF_F16, WF_F32, c);
+    return convert_rows_as(c->type, c->as, c);
 }
 
 bool WF_KERNEL(convert)(const wf_conversion *c)

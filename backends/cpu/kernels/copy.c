@@ -4,6 +4,8 @@
 
 enum { PIECE_OF_VECTOR = 16, PIECES = WF_VECTOR_BYTES / PIECE_OF_VECTOR };
 
+WF_STATIC_ASSERT((int)PIECE_OF_VECTOR <= (int)WF_ROWS_TO_SPARE, "a square would be read too far");
+
 /* Runs of at least `step` bytes. The last move of each overlaps the one before. */
 WF_SPECIALIZED void copy_runs_by(int step, const wf_move *c)
 {
@@ -63,7 +65,8 @@ WF_SPECIALIZED void transpose_squares(int size, vi64 *v)
 }
 
 /* Between a panel and an array in which each lane is contiguous. The last square in either
- * direction overlaps the one before. */
+ * direction overlaps the one before. Lanes that are shorter than a square are read on beyond their
+ * ends. */
 WF_SPECIALIZED void transpose(int size, bool to_panel, bool ragged, wf_block panel, wf_block array,
                               const wf_move *c)
 {
@@ -79,7 +82,7 @@ WF_SPECIALIZED void transpose(int size, bool to_panel, bool ragged, wf_block pan
                 v_prefetch_far(line.at,
                                (k + c->lanes) * array.lane + wf_imin(at, c->rows * size - 1));
         for (int next_row = 0; next_row < c->rows; next_row += side) {
-            const int64_t i = wf_imin(next_row, c->rows - side);
+            const int64_t i = wf_imax(wf_imin(next_row, c->rows - side), 0);
             char *row = panel.at + i * panel.row + lane * size;
             vi64 v[PIECE_OF_VECTOR];
             WF_UNROLLED
@@ -89,9 +92,9 @@ WF_SPECIALIZED void transpose(int size, bool to_panel, bool ragged, wf_block pan
             transpose_squares(size, v);
             WF_UNROLLED
             for (int k = 0; k < side; k++)
-                if (to_panel)
+                if (to_panel && (side <= 2 || k < c->rows))
                     v_store(row + k * panel.row, (vf64)v[k]);
-                else
+                else if (!to_panel)
                     v_store_pieces(line, k, side, i * size, v[k]);
         }
     }
@@ -148,12 +151,30 @@ WF_SPECIALIZED void copy_singly(int size, wf_block to, wf_block from, const wf_m
     }
 }
 
+/* The last lanes are `spared`, and go singly. */
+WF_SPECIALIZED void transpose_to_panel(int size, int spared, wf_block to, wf_block from, wf_move c)
+{
+    c.lanes -= spared;
+    transpose(size, true, false, to, from, &c);
+    for (int k = c.lanes; k < c.lanes + spared; k++)
+        for (int i = 0; i < c.rows; i++)
+            memcpy(to.at + i * to.row + k * size, from.at + k * from.lane + i * size, (size_t)size);
+}
+
 WF_SPECIALIZED void copy_strided(int size, const wf_move *copy)
 {
     const wf_move c = *copy;
     const int width = WF_VECTOR_BYTES / size;
     const int64_t apart = c.from.lane / size;
-    const bool squares = c.lanes >= width && c.rows >= PIECE_OF_VECTOR / size;
+    const bool whole = c.rows >= PIECE_OF_VECTOR / size, squares = c.lanes >= width && whole;
+    /* Reading on from the last lanes would go beyond the elements and the gaps between them. */
+    const int spared = whole || c.start || apart < 1
+                           ? 0
+                           : (int)wf_ceil_div(PIECE_OF_VECTOR - c.rows * size, c.from.lane);
+    const bool reads_squares =
+        c.to.lane == size && c.from.row == size && c.lanes - spared >= width &&
+        (whole ||
+         (size < 8 && c.rows > 1 && (c.start || (spared && c.from.lane <= WF_LINE_BYTES))));
     const bool close = apart >= 2 && apart < width && apart <= WF_VECTOR_BYTES / 8 &&
                        c.from.lane % size == 0 && WF_CAN_PERMUTE && size >= 4 &&
                        c.to.lane == size && c.lanes >= width && !c.start;
@@ -163,10 +184,10 @@ WF_SPECIALIZED void copy_strided(int size, const wf_move *copy)
             pick(size, 2, to, from, &c);
         else if (close && apart == 3)
             pick(size, 3, to, from, &c);
-        else if (squares && to.lane == size && from.row == size && c.start)
+        else if (reads_squares && c.start)
             transpose(size, true, true, to, from, &c);
-        else if (squares && to.lane == size && from.row == size)
-            transpose(size, true, false, to, from, &c);
+        else if (reads_squares)
+            transpose_to_panel(size, spared, to, from, c);
         else if (squares && from.lane == size && to.row == size && !c.start && size != 2)
             transpose(size, false, false, from, to, &c);
         else if (close)

@@ -32,7 +32,8 @@ void WF_KERNEL(round_bounds)(const wf_recipe *recipe, const wf_states *s, int la
 bool WF_KERNEL(convert)(const wf_conversion *c);
 void WF_KERNEL(copy)(const wf_move *c);
 int64_t WF_KERNEL(map)(const wf_mapping *mapping);
-void WF_KERNEL(score)(const wf_recipe *recipe, const wf_panel *from, int lanes, int rows, void *to);
+void WF_KERNEL(score)(const wf_recipe *recipe, const wf_panel *from, const wf_panels *terms,
+                      void *to);
 void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_panels *terms, wf_method method);
 void WF_KERNEL(choose_frame)(const wf_recipe *recipe, const wf_states *s, int lanes, bool paired,
                              wf_frame *frame);
@@ -43,6 +44,12 @@ void WF_KERNEL(multiply_lanes)(wf_states *states, const wf_panels *terms);
 void WF_KERNEL(extreme_lanes)(const wf_recipe *r, wf_states *s, const wf_panels *terms,
                               int64_t first, int64_t step);
 bool WF_KERNEL(integer_lanes)(const wf_recipe *recipe, wf_states *s, const wf_panels *terms);
+void WF_KERNEL(add_runs)(wf_balls *balls, const wf_panels *terms, const wf_runs *runs,
+                         wf_method method);
+void WF_KERNEL(extreme_runs)(const wf_recipe *r, wf_states *s, const wf_panels *t,
+                             const wf_runs *runs, int64_t step);
+void WF_KERNEL(integer_runs)(const wf_recipe *r, wf_states *s, const wf_panels *t,
+                             const wf_runs *runs);
 unsigned WF_KERNEL(scan_lanes)(wf_balls *balls, const wf_panels *terms, wf_type out_type,
                                const wf_prefixes *to, int64_t *undecided);
 unsigned WF_KERNEL(round_sums)(const wf_recipe *r, const wf_states *s, int lanes,
@@ -65,6 +72,9 @@ void WF_KERNEL(add_lanes_roughly)(wf_balls *balls, const wf_panels *terms);
 /* Of plain floats, from `lane` on. If it must add `exactly` it stops where it cannot. Returns the
  * first lane that it has left. */
 int WF_KERNEL(add_float_lanes)(wf_balls *balls, const wf_panels *terms, int lane, bool exactly);
+
+/* By TwoSum, which needs no bound and no setting up. */
+wf_ball WF_KERNEL(add_few)(const wf_terms *t);
 
 /* Adds whole blocks in ordinary arithmetic while they stay finite. Returns how many terms. */
 int64_t WF_KERNEL(add_fast)(wf_ball *ball, const wf_terms *terms);

@@ -8,6 +8,11 @@
 /* x, x * x, x * y, two such products, or w * x * y. */
 typedef enum term_form { VALUES, SQUARES, PRODUCTS, COMPLEX_PRODUCTS, TRIPLES } term_form;
 
+/* Those that a form does not read repeat x. */
+typedef struct operands {
+    vf64 x, y, w;
+} operands;
+
 /* A triple is (x[0] + x[1]) * y[0], where x[0] is w * x rounded. */
 typedef struct factors {
     vf64 x[2], y[2];

@@ -1,87 +1,192 @@
-/* Integer reductions of contiguous arrays, in wrapping 64-bit arithmetic. Order does not matter
- * here, so the compiler is left to vectorize them. */
+/* Integer reductions of contiguous arrays and of runs, in wrapping 64-bit arithmetic.
+ *
+ * Narrow elements are summed without their signs, neighbour to neighbour, in fields of twice their
+ * width. A block is too short for such a field to overflow. */
 #include "backends/cpu/kernels/entries.h"
 
-WF_SPECIALIZED uint64_t element(wf_type type, const char *array, int64_t i)
+enum { BLOCK_VECTORS = 128 };
+
+WF_STATIC_ASSERT(BLOCK_VECTORS * 2 * UINT8_MAX <= UINT16_MAX, "a field would overflow");
+
+typedef struct integers {
+    const char *x, *y;
+    int64_t bytes, readable;
+} integers;
+
+/* Adds each field of `width` bytes to its neighbour. */
+WF_SPECIALIZED vu64 add_neighbours(int width, vu64 v)
 {
-    return wf_load_integer(array + i * wf_size_of(type), type);
+    const uint64_t even = width == 8 ? 0 : UINT64_MAX / ((UINT64_C(1) << 8 * width % 64) + 1);
+    return width == 8 ? v : (v & even) + (v >> 8 * width % 64 & even);
 }
 
-WF_SPECIALIZED uint64_t add(wf_type type, wf_term term, const char *x, const char *y, int64_t n)
+/* The bytes of the fields in which terms come out. */
+WF_SPECIALIZED int width_of_terms(wf_type type, wf_term term)
 {
-    uint64_t sum = 0;
-    if (term == WF_TERM_VALUE) {
-#pragma omp simd reduction(+ : sum)
-        for (int64_t i = 0; i < n; i++)
-            sum += element(type, x, i);
-    } else if (term == WF_TERM_PRODUCT) {
-#pragma omp simd reduction(+ : sum)
-        for (int64_t i = 0; i < n; i++)
-            sum += element(type, x, i) * element(type, y, i);
-    } else {
-#pragma omp simd reduction(+ : sum)
-        for (int64_t i = 0; i < n; i++)
-            sum += element(type, x, i) != 0;
-    }
-    return sum;
+    return term != WF_TERM_PRODUCT ? wf_size_of(type) : wf_size_of(type) <= 2 ? 4 : 8;
+}
+
+/* Products of narrow types are squares, but for bytes without a sign, so none is negative. */
+WF_SPECIALIZED vu64 terms_of(wf_type type, wf_term term, vi64 x, vi64 y)
+{
+    const int width = wf_size_of(type);
+    const bool is_signed = wf_is_signed(type);
+    if (term == WF_TERM_NONZERO)
+        return (vu64)(v_splat_bits(width, 1) & ~v_is_zero(width, x));
+    if (term == WF_TERM_VALUE)
+        return (vu64)(is_signed ? x ^ v_splat_bits(width, UINT64_C(1) << (8 * width - 1)) : x);
+    if (width == 8)
+        return (vu64)x * (vu64)y;
+    if (width == 4)
+        return (vu64)v_multiply_low_halves(is_signed, x, y) +
+               (vu64)v_multiply_low_halves(is_signed, (vi64)((vu64)x >> 32), (vi64)((vu64)y >> 32));
+    if (width == 2)
+        return (vu64)v_multiply_pairs(x, y);
+    return (vu64)v_multiply_pairs(v_bytes_of_pairs(is_signed, x, false),
+                                  v_bytes_of_pairs(is_signed, y, false)) +
+           (vu64)v_multiply_pairs(v_bytes_of_pairs(is_signed, x, true),
+                                  v_bytes_of_pairs(is_signed, y, true));
+}
+
+WF_SPECIALIZED uint64_t add(wf_type type, wf_term term, integers a)
+{
+    const int width = width_of_terms(type, term);
+    const bool product = term == WF_TERM_PRODUCT;
+    vu64 total = {0};
+    int64_t at = 0;
+    do {
+        const int64_t last =
+            wf_imin(at + (BLOCK_VECTORS - 1) * WF_VECTOR_BYTES, a.bytes - WF_VECTOR_BYTES);
+        vu64 sum = {0};
+        for (; at < last; at += WF_VECTOR_BYTES) {
+            v_prefetch_far(a.x + at, WF_FAR_BYTES);
+            if (product)
+                v_prefetch_far(a.y + at, WF_FAR_BYTES);
+            sum += add_neighbours(
+                width, terms_of(type, term, v_load(a.x + at), v_load((product ? a.y : a.x) + at)));
+        }
+        const int bytes = (int)wf_imin(a.bytes - at, WF_VECTOR_BYTES);
+        const vi64 x = v_load_first(a.x + at, bytes, a.readable - at);
+        const vi64 y = product ? v_load_first(a.y + at, bytes, a.readable - at) : x;
+        sum += add_neighbours(width, terms_of(type, term, x, y));
+        WF_UNROLLED
+        for (int wider = 2; wider < 8; wider *= 2)
+            sum = wider > width ? add_neighbours(wider, sum) : sum;
+        total += sum;
+    } while ((at += WF_VECTOR_BYTES) < a.bytes);
+    const bool biased = term == WF_TERM_VALUE && wf_is_signed(type);
+    return v_add_word_lanes(total) - (biased ? (uint64_t)(at / width) << (8 * width - 1) : 0);
 }
 
 /* Whether any element is zero, or is not. */
-WF_SPECIALIZED bool has_hit(wf_type type, wf_term term, const char *x, int64_t n)
+WF_SPECIALIZED bool has_hit(int width, wf_term term, integers a)
 {
-    const int width = wf_size_of(type), lanes = WF_VECTOR_BYTES / width;
     const vi64 inverted = v_splat_bits(8, term == WF_TERM_ZERO ? 0 : UINT64_MAX);
-    vi64 hits = {0};
-    for (int64_t i = 0; n < lanes && i < n; i++)
-        if ((element(type, x, i) == 0) == (term == WF_TERM_ZERO))
+    int64_t at = 0;
+    for (; at + WF_VECTOR_BYTES < a.bytes; at += WF_VECTOR_BYTES)
+        if (v_any(v_is_zero(width, v_load(a.x + at)) ^ inverted))
             return true;
-    for (int64_t i = 0; n >= lanes && i < n; i += lanes)
-        hits |= v_is_zero(width, v_load(x + wf_imin(i, n - lanes) * width)) ^ inverted;
-    return v_any(hits);
+    const int bytes = (int)(a.bytes - at);
+    return v_any(v_first_bytes(bytes) &
+                 (v_is_zero(width, v_load_first(a.x + at, bytes, a.readable - at)) ^ inverted));
 }
 
-WF_SPECIALIZED uint64_t fold(wf_type type, const wf_recipe *r, const char *x, const char *y,
-                             int64_t n)
+/* Only the low `width` bytes of the result count. And is or, of inverted bits. */
+static uint64_t combine_bits(wf_combine how, int width, integers a)
 {
-    uint64_t word = wf_combine_identity(r->combine);
-    if (r->finish != WF_FINISH_VALUE)
-        return has_hit(type, r->term, x, n);
-    if (r->combine == WF_COMBINE_ADD)
-        return add(type, r->term, x, y, n);
-    if (r->combine == WF_COMBINE_MULTIPLY) {
-#pragma omp simd reduction(* : word)
-        for (int64_t i = 0; i < n; i++)
-            word *= element(type, x, i);
-    } else if (r->combine == WF_COMBINE_AND) {
-#pragma omp simd reduction(& : word)
-        for (int64_t i = 0; i < n; i++)
-            word &= element(type, x, i);
-    } else if (r->combine == WF_COMBINE_OR) {
-#pragma omp simd reduction(| : word)
-        for (int64_t i = 0; i < n; i++)
-            word |= element(type, x, i);
-    } else {
-#pragma omp simd reduction(^ : word)
-        for (int64_t i = 0; i < n; i++)
-            word ^= element(type, x, i);
+    const vi64 inverted = v_splat_bits(8, how == WF_COMBINE_AND ? UINT64_MAX : 0);
+    const vi64 cancels = v_splat_bits(8, how == WF_COMBINE_XOR ? UINT64_MAX : 0);
+    vi64 bits = {0};
+    int64_t at = 0;
+    for (; at + WF_VECTOR_BYTES < a.bytes; at += WF_VECTOR_BYTES) {
+        const vi64 v = v_load(a.x + at) ^ inverted;
+        bits = (bits & (cancels | ~v)) ^ v;
     }
+    const int bytes = (int)(a.bytes - at);
+    const vi64 v =
+        v_first_bytes(bytes) & (v_load_first(a.x + at, bytes, a.readable - at) ^ inverted);
+    const wf_combine plain = how == WF_COMBINE_XOR ? how : WF_COMBINE_OR;
+    uint64_t word = 0;
+    bits = (bits & (cancels | ~v)) ^ v;
+    for (int k = 0; k < WF_DOUBLES; k++)
+        word = wf_combine_words(plain, word, (uint64_t)bits[k]);
+    for (int half = 4; half >= width; half /= 2)
+        word = wf_combine_words(plain, word, word >> 8 * half);
+    return word ^ (uint64_t)inverted[0];
+}
+
+WF_SPECIALIZED uint64_t fold(wf_type type, const wf_recipe *r, integers a)
+{
+    const int width = wf_size_of(type);
+    uint64_t word = 1;
+    if (r->finish != WF_FINISH_VALUE)
+        return has_hit(width, r->term, a);
+    if (r->combine == WF_COMBINE_ADD)
+        return r->term == WF_TERM_VALUE     ? add(type, WF_TERM_VALUE, a)
+               : r->term == WF_TERM_PRODUCT ? add(type, WF_TERM_PRODUCT, a)
+                                            : add(type, WF_TERM_NONZERO, a);
+    if (r->combine != WF_COMBINE_MULTIPLY) {
+        wf_store_integer(&word, type, combine_bits(r->combine, width, a));
+        return wf_load_integer(&word, type);
+    }
+#pragma omp simd reduction(* : word)
+    for (int64_t at = 0; at < a.bytes; at += width)
+        word *= wf_load_integer(a.x + at, type);
     return word;
+}
+
+WF_SPECIALIZED uint64_t fold_narrow(wf_type type, const wf_recipe *r, integers a)
+{
+    WF_ASSERT(r->term == WF_TERM_VALUE || (a.x == a.y && type != WF_U16));
+    return r->term == WF_TERM_VALUE || type == WF_U16 ? add(type, WF_TERM_VALUE, a)
+                                                      : add(type, WF_TERM_PRODUCT, a);
+}
+
+__attribute__((noinline)) static uint64_t fold_any(const wf_recipe *r, const char *x, const char *y,
+                                                   int64_t bytes, int64_t readable)
+{
+    const integers a = {x, y, bytes, readable};
+    switch (r->type) {
+    case WF_I8:
+        return fold_narrow(WF_I8, r, a);
+    case WF_I16:
+        return fold_narrow(WF_I16, r, a);
+    case WF_U16:
+        return fold_narrow(WF_U16, r, a);
+    case WF_I32:
+        return fold(WF_I32, r, a);
+    case WF_U32:
+        return fold(WF_U32, r, a);
+    case WF_U8:
+        return fold(WF_U8, r, a);
+    case WF_I64:
+    case WF_U64:
+        return fold(WF_U64, r, a);
+    case WF_NO_INTEGER_AT_ALL:
+        break;
+    }
+    WF_UNREACHABLE();
 }
 
 uint64_t WF_KERNEL(fold_integers)(const wf_recipe *r, const void *x, const void *y, int64_t n)
 {
-    switch (r->type) {
-    case WF_I32:
-        return fold(WF_I32, r, x, y, n);
-    case WF_U32:
-        return fold(WF_U32, r, x, y, n);
-    case WF_U8:
-        return fold(WF_U8, r, x, y, n);
-    case WF_I64:
-    case WF_U64:
-        return fold(WF_U64, r, x, y, n);
-    case WF_NOT_INTEGER:
-        break;
+    return fold_any(r, x, y, n * wf_size_of(r->type), n * wf_size_of(r->type));
+}
+
+void WF_KERNEL(integer_runs)(const wf_recipe *r, wf_states *s, const wf_panels *t,
+                             const wf_runs *runs)
+{
+    const wf_type held = wf_word_type(r);
+    const wf_combine how = r->finish == WF_FINISH_VALUE ? r->combine : WF_COMBINE_OR;
+    const int size = wf_size_of(r->type), width = wf_size_of(held);
+    const wf_type bits = width == 1 ? WF_U8 : width == 4 ? WF_U32 : WF_U64;
+    for (int k = 0; k < runs->count; k++) {
+        const int at = runs->cut[k] * size;
+        char *to = s->word + (runs->lane + k) * width;
+        const uint64_t word = fold_any(r, t->x.at + at, t->y.at ? t->y.at + at : NULL,
+                                       runs->cut[k + 1] * size - at, t->lanes * size - at);
+        wf_store_integer(to, bits,
+                         !k && runs->done ? wf_combine_words(how, word, wf_load_integer(to, bits))
+                                          : word);
     }
-    WF_UNREACHABLE();
 }

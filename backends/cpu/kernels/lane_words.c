@@ -8,9 +8,7 @@ WF_SPECIALIZED vi64 load_words(wf_type type, wf_type as, const wf_panels *t, int
     const wf_panel *from = operand ? &t->y : &t->x;
     const char *at = from->at + i * from->pitch + lane * wf_size_of(type);
     fetch_along(t, operand, i, lane * wf_size_of(type));
-    if (wf_size_of(as) == wf_size_of(type))
-        return v_load(at);
-    return type == WF_U8 ? v_widen_bytes(wf_size_of(as), at) : v_widen_integers(type, at);
+    return v_widen_to(wf_size_of(as), type, at);
 }
 
 /* `as` is the type of the words. Row i has the index first + i * step. */
@@ -78,6 +76,33 @@ void WF_KERNEL(extreme_lanes)(const wf_recipe *r, wf_states *s, const wf_panels 
     }
 }
 
+/* Of elements that have been widened to 64 bits. */
+WF_SPECIALIZED vi64 multiply_words(wf_type type, vi64 x, vi64 y)
+{
+    return wf_size_of(type) == 8 ? (vi64)((vu64)x * (vu64)y)
+                                 : v_multiply_low_halves(wf_is_signed(type), x, y);
+}
+
+WF_STATIC_ASSERT(WF_MAX_ROWS <= INT32_MAX >> 16, "a panel's sum of small terms would overflow");
+
+/* Terms of at most 16 bits, whose sum down a panel fits 32. Their products are squares. */
+WF_SPECIALIZED void add_small_terms(wf_type type, wf_term term, wf_states *s, const wf_panels *t)
+{
+    for (int lane = 0; lane < t->lanes; lane += 2 * WF_DOUBLES) {
+        vi32 sum = {0};
+        for (int i = 0; i < t->rows; i++) {
+            const vi32 x = (vi32)load_words(type, WF_I32, t, 0, i, lane);
+            sum += term == WF_TERM_VALUE ? x : term == WF_TERM_PRODUCT ? x * x : -(x != 0);
+        }
+        WF_UNROLLED
+        for (int k = 0; k < 2; k++) {
+            char *word = s->word + (lane + k * WF_DOUBLES) * sizeof(int64_t);
+            const vi64 more = v_widen_integers(WF_I32, (char *)&sum + k * WF_VECTOR_BYTES / 2);
+            v_store(word, (vf64)(t->fresh ? more : v_add_words(8, v_load(word), more)));
+        }
+    }
+}
+
 /* Returns whether any lane's word is zero. */
 WF_SPECIALIZED bool combine_lanes(wf_type type, wf_type as, wf_combine how, wf_term term,
                                   wf_states *s, const wf_panels *t)
@@ -90,7 +115,8 @@ WF_SPECIALIZED bool combine_lanes(wf_type type, wf_type as, wf_combine how, wf_t
         for (int i = 0; i < t->rows; i++) {
             vi64 x = load_words(type, as, t, 0, i, lane);
             if (term == WF_TERM_PRODUCT)
-                x = (vi64)((vu64)x * (vu64)load_words(type, as, t, 1, i, lane));
+                x = multiply_words(type, x,
+                                   type == WF_I16 ? x : load_words(type, as, t, 1, i, lane));
             else if (term != WF_TERM_VALUE)
                 x = one & (term == WF_TERM_ZERO ? v_is_zero(width, x) : ~v_is_zero(width, x));
             word = combine(width, how, word, x);
@@ -114,6 +140,10 @@ WF_SPECIALIZED bool combine_typed(wf_type type, const wf_recipe *r, wf_states *s
         combine_lanes(type, WF_U64, WF_COMBINE_MULTIPLY, WF_TERM_VALUE, s, t);
     else if (t->y.at)
         combine_lanes(type, WF_U64, WF_COMBINE_ADD, WF_TERM_PRODUCT, s, t);
+    else if (r->term == WF_TERM_NONZERO && wf_size_of(type) < 8)
+        add_small_terms(type, WF_TERM_NONZERO, s, t);
+    else if (wf_size_of(type) == 1)
+        add_small_terms(type, WF_TERM_VALUE, s, t);
     else if (r->term == WF_TERM_NONZERO)
         combine_lanes(type, WF_U64, WF_COMBINE_ADD, WF_TERM_NONZERO, s, t);
     else
@@ -126,6 +156,21 @@ bool WF_KERNEL(integer_lanes)(const wf_recipe *recipe, wf_states *s, const wf_pa
     const wf_recipe r = *recipe;
     const wf_panels t = *terms;
     switch (t.type) {
+    case WF_I8:
+        if (t.y.at)
+            add_small_terms(WF_I8, WF_TERM_PRODUCT, s, &t);
+        else
+            add_small_terms(WF_I8, WF_TERM_VALUE, s, &t);
+        return false;
+    case WF_I16:
+        if (t.y.at)
+            combine_lanes(WF_I16, WF_U64, WF_COMBINE_ADD, WF_TERM_PRODUCT, s, &t);
+        else
+            add_small_terms(WF_I16, WF_TERM_VALUE, s, &t);
+        return false;
+    case WF_U16:
+        add_small_terms(WF_U16, WF_TERM_VALUE, s, &t);
+        return false;
     case WF_U8:
         return combine_typed(WF_U8, &r, s, &t);
     case WF_I32:
@@ -135,7 +180,7 @@ bool WF_KERNEL(integer_lanes)(const wf_recipe *recipe, wf_states *s, const wf_pa
     case WF_I64:
     case WF_U64:
         return combine_typed(WF_U64, &r, s, &t);
-    case WF_NOT_INTEGER:
+    case WF_NO_INTEGER_AT_ALL:
         break;
     }
     WF_UNREACHABLE();

@@ -19,8 +19,8 @@ WF_SPECIALIZED vi64 mapped(wf_type type, unsigned may, const wf_mapping *m, vi64
         const vi64 order = wf_is_signed(m->type) ? (vi64){0} : sign;
         if (!m->difference && !m->absolute)
             return x;
-        const vi64 swap = v_greater(width, y ^ order, x ^ order) & (x ^ y);
-        return ~v_add_words(width, ~(x ^ swap), y ^ swap);
+        const vi64 greater = v_max(width, x ^ order, y ^ order) ^ order;
+        return ~v_add_words(width, ~greater, greater ^ x ^ y);
     }
     if (may & MAY_READ_Y && m->difference)
         x = float_difference(type, x, y);
@@ -28,171 +28,109 @@ WF_SPECIALIZED vi64 mapped(wf_type type, unsigned may, const wf_mapping *m, vi64
     return may & MAY_DO_MORE && m->negate ? x ^ sign : x;
 }
 
-WF_SPECIALIZED vi64 masked_out(int width, unsigned may, const wf_mapping *m, int i, int lane)
+WF_SPECIALIZED vi64 masked_out(int width, unsigned may, const wf_mapping *m, const char *at)
 {
-    const char *row = m->mask.at + i * m->mask.pitch;
-    if (!(may & MAY_DO_MORE) || m->mask_size == 1)
-        return v_is_zero(width, v_widen_bytes(width, row + lane));
-    return v_is_zero(width, width == 4 ? v_load(row + 4 * lane)
-                                       : v_widen_integers(WF_U32, row + 4 * lane));
+    if (!(may & MAY_DO_MORE) || m->mask_size == 1 || width == 1)
+        return v_is_zero(width, v_widen_to(width, WF_U8, at));
+    return v_is_zero(width, v_widen_to(width, WF_U32, at));
 }
 
-WF_SPECIALIZED void count_dropped(int width, int64_t *dropped, vi64 counts)
+/* `tally` has lost 1 for each position. */
+WF_SPECIALIZED void count_dropped(int width, int64_t *dropped, vi64 tally)
 {
-    const wf_type type = width == 1 ? WF_U8 : width == 4 ? WF_U32 : WF_U64;
-    const int lanes = WF_VECTOR_BYTES / width;
+    const wf_type type = width == 1 ? WF_I8 : width == 4 ? WF_I32 : WF_I64;
     WF_UNROLLED
-    for (int k = 0; k < lanes; k += WF_DOUBLES)
+    for (int k = 0; k < WF_VECTOR_BYTES / width; k += WF_DOUBLES)
         v_store(dropped + k,
-                (vf64)(v_load(dropped + k) + v_widen_integers(type, (char *)&counts + k * width)));
+                (vf64)(v_load(dropped + k) - v_widen_integers(type, (char *)&tally + k * width)));
 }
 
+/* Goes down the panel a vector of lanes at a time; or along it, if it is one output's positions. */
 WF_SPECIALIZED int64_t map_as(wf_type type, unsigned may, const wf_mapping *m)
 {
-    const int width = wf_size_of(type), pitch = m->lanes * width;
+    const int width = wf_size_of(type), lanes = WF_VECTOR_BYTES / width;
     const vi64 fill[] = {v_splat_bits(width, m->fill[0]), v_splat_bits(width, m->fill[1])};
-    const vi64 one = v_splat_bits(width, 1);
-    const bool has_y = may & MAY_READ_Y && m->y.at, filters = may & (MAY_MASK | MAY_SKIP);
+    const bool has_y = may == MAY_DO_ALL ? m->y.at != NULL : may & MAY_READ_Y;
+    const bool masks = may == MAY_DO_ALL ? m->mask.at != NULL : may & MAY_MASK;
+    const bool filters = may & (MAY_MASK | MAY_SKIP), along = m->rows == 1 && !m->dropped;
+    const int steps = along ? m->lanes / lanes : m->rows;
+    const int64_t x_step = along ? WF_VECTOR_BYTES : m->x.pitch;
+    const int64_t y_step = along ? WF_VECTOR_BYTES : m->y.pitch;
+    const int64_t mask_step = along ? lanes * m->mask_size : m->mask.pitch;
+    const int64_t to_step = along ? WF_VECTOR_BYTES : m->lanes * width;
+    const int64_t ahead = along ? WF_FAR_BYTES : WF_NEAR_BYTES;
     int64_t total[WF_VECTOR_BYTES] = {0};
-    vi64 counts = {0};
-    for (int at = 0; at < pitch; at += WF_VECTOR_BYTES) {
-        for (int i = 0; i < m->rows; i++) {
-            const char *x_at = m->x.at + i * m->x.pitch + at;
-            const vi64 x = v_load(x_at),
-                       y = has_y ? v_load(m->y.at + i * m->y.pitch + at) : (vi64){0};
-            vi64 out = {0};
-            if (m->rows == 1) { /* one output's positions, which go on where these end */
-                v_prefetch_far(x_at, WF_FAR_BYTES);
-                if (has_y)
-                    v_prefetch_far(m->y.at, at + WF_FAR_BYTES);
-            }
-            if (may == MAY_MASK || (may & MAY_MASK && m->mask.at))
-                out = masked_out(width, may, m, i, at / width);
-            if (wf_is_float(type) && (may == MAY_SKIP || (may & MAY_SKIP && m->skip_nan)))
+    WF_ASSERT(!filters || width > 1 || -steps >= INT8_MIN);
+    for (int lane = 0; lane < (along ? 1 : m->lanes); lane += lanes) {
+        int64_t x_at = lane * width, y_at = x_at, to_at = x_at, mask_at = lane * m->mask_size;
+        vi64 tally = {0};
+        uint64_t bits = 0;
+        for (int i = 0; i < steps; i++) {
+            const vi64 x = v_load(m->x.at + x_at), y = has_y ? v_load(m->y.at + y_at) : (vi64){0};
+            vi64 out = masks ? masked_out(width, may, m, m->mask.at + mask_at) : (vi64){0};
+            v_prefetch_far(m->x.at + x_at, ahead);
+            if (has_y)
+                v_prefetch_far(m->y.at + y_at, ahead);
+            if (wf_is_float(type) && (may == MAY_DO_ALL ? m->skip_nan : may & MAY_SKIP))
                 out |= v_is_nan(type, x) | v_is_nan(type, y);
-            counts = v_add_words(width, counts, out & one);
-            v_store(m->to[0] + i * pitch + at,
-                    (vf64)v_select(out, fill[0], mapped(type, may, m, x, y)));
-            if (has_y && m->to[1])
-                v_store(m->to[1] + i * pitch + at, (vf64)v_select(out, fill[1], y));
+            const vi64 value = mapped(type, may, m, x, y);
+            v_store(m->to[0] + to_at, (vf64)(filters ? v_select(out, fill[0], value) : value));
+            if (filters && has_y && m->to[1])
+                v_store(m->to[1] + to_at, (vf64)v_select(out, fill[1], y));
+            tally = v_add_words(width, tally, out);
+            if (filters && m->left_out) {
+                const unsigned first = (unsigned)(i * lanes);
+                bits = (first % 64 ? bits : 0) | v_bits(width, out) << first % 64;
+                m->left_out[first / 64] = bits;
+            }
+            x_at += x_step, y_at += y_step, to_at += to_step, mask_at += mask_step;
         }
-        if (filters && m->dropped) {
-            count_dropped(width, m->dropped + at / width, counts);
-            counts = (vi64){0};
-        }
+        if (filters)
+            count_dropped(width, m->dropped ? m->dropped + lane : total, tally);
     }
     int64_t sum = 0;
-    if (filters && !m->dropped) {
-        count_dropped(width, total, counts);
-        for (int k = 0; k < WF_VECTOR_BYTES / width; k++)
-            sum += total[k];
-    }
+    for (int k = 0; filters && !m->dropped && k < lanes; k++)
+        sum += total[k];
     return sum;
 }
 
-WF_SPECIALIZED int64_t map_floats(wf_type type, const wf_mapping *m)
+WF_SPECIALIZED int64_t map_typed(wf_type type, const wf_mapping *m)
 {
-    const unsigned needs = (m->mask.at ? MAY_MASK : 0) | (m->skip_nan ? MAY_SKIP : 0) |
+    const bool floats = wf_is_float(type);
+    const unsigned needs = (m->mask.at ? MAY_MASK : 0) | (floats && m->skip_nan ? MAY_SKIP : 0) |
                            (m->y.at ? MAY_READ_Y : 0) |
                            (m->negate || m->mask_size > 1 ? MAY_DO_MORE : 0);
     if (needs == MAY_MASK)
         return map_as(type, MAY_MASK, m);
-    if (needs == MAY_SKIP)
+    if (needs == MAY_READ_Y && type != WF_U8)
+        return map_as(type, MAY_READ_Y, m);
+    if (floats && needs == MAY_SKIP)
         return map_as(type, MAY_SKIP, m);
-    if (needs == (MAY_MASK | MAY_READ_Y))
+    if (floats && needs == (MAY_MASK | MAY_READ_Y))
         return map_as(type, MAY_MASK | MAY_READ_Y, m);
-    return !(needs & ~MAY_READ_Y) ? map_as(type, MAY_READ_Y, m) : map_as(type, MAY_DO_ALL, m);
+    return map_as(type, MAY_DO_ALL, m);
 }
 
 int64_t WF_KERNEL(map)(const wf_mapping *mapping)
 {
     const wf_mapping m = *mapping; /* which no store can alias */
     WF_ASSERT(m.rows <= WF_MAX_ROWS && m.mask_size <= wf_size_of(m.type));
+    WF_ASSERT(!m.left_out || (m.rows == 1 && !m.dropped));
     switch (m.type) {
     case WF_F32:
-        return map_floats(WF_F32, &m);
+        return map_typed(WF_F32, &m);
     case WF_F64:
-        return map_floats(WF_F64, &m);
+        return map_typed(WF_F64, &m);
     case WF_U8:
-        return map_as(WF_U8, MAY_DO_ALL, &m);
+        return map_typed(WF_U8, &m);
     case WF_I32:
     case WF_U32:
-        return map_as(WF_U32, MAY_DO_ALL, &m);
+        return map_typed(WF_U32, &m);
     case WF_I64:
     case WF_U64:
-        return map_as(WF_U64, MAY_DO_ALL, &m);
+        return map_typed(WF_U64, &m);
     case WF_NOT_REAL:
         break;
     }
     WF_UNREACHABLE();
-}
-
-/* wf_element_length. Floats need no scaling, since their squares are normal doubles. */
-WF_SPECIALIZED vi64 length_keys(wf_type type, const wf_recipe *r, const wf_panel *from, int i,
-                                int at)
-{
-    vi64 largest = {0}, tiny = {0}, exponent = {0};
-    vf64 chain = {0}, scale = v_splat(1);
-    for (int j = 0; type == WF_F64 && j < r->components; j++)
-        largest = v_max(8, largest, v_load(from[j].at + i * from[j].pitch + at) & INT64_MAX);
-    if (type == WF_F64)
-        tiny = (vi64)((vf64)largest < wf_power_of_two(1 - WF_EXPONENT_BIAS)) & (vi64)(largest != 0);
-    const bool lifts = type == WF_F64 && v_any(tiny);
-    if (type == WF_F64) {
-        const vf64 top = lifts ? either(tiny, v_lift((vf64)largest), (vf64)largest) : (vf64)largest;
-        exponent = (vi64)((vu64)top >> WF_FRACTION_BITS) - WF_EXPONENT_BIAS;
-        exponent &= (vi64)(exponent <= WF_GREATEST_KEYED_EXPONENT);
-        scale = (vf64)((WF_EXPONENT_BIAS - exponent) << WF_FRACTION_BITS);
-        exponent -= tiny & WF_LIFT;
-    }
-    for (int j = 0; j < r->components; j++) {
-        vf64 c = v_widen(type, from[j].at + i * from[j].pitch + at);
-        if (type == WF_F64)
-            c = (lifts ? either(tiny, v_lift(c), c) : c) * scale;
-        chain = type == WF_F64 ? v_fma(c, c, chain) : v_multiply_add(c, c, chain);
-    }
-    const vi64 huge = (vi64)((type == WF_F64 ? (vf64)largest : chain) >=
-                             wf_power_of_two(WF_GREATEST_KEYED_EXPONENT));
-    vi64 key = (vi64)((vu64)chain + ((vu64)(2 * exponent + WF_LENGTH_BIAS - WF_EXPONENT_BIAS)
-                                     << WF_FRACTION_BITS));
-    key = v_select((vi64)(chain == 0), v_splat_bits(8, WF_ZERO_LENGTH), key);
-    key = v_select(huge, v_splat_bits(8, WF_HUGE_LENGTH), key);
-    if (type == WF_F32)
-        largest = (vi64)chain;
-    return (r->minimum ? ~key : key) | v_is_nan(WF_F64, largest);
-}
-
-WF_SPECIALIZED void score_as(wf_type type, const wf_recipe *r, const wf_panel *from, int lanes,
-                             int rows, double *to)
-{
-    for (int i = 0; i < rows; i++) {
-        for (int lane = 0; lane < lanes; lane += WF_DOUBLES, to += WF_DOUBLES) {
-            const int at = lane * wf_size_of(type);
-            if (r->term == WF_TERM_LENGTH) {
-                v_store(to, (vf64)length_keys(type, r, from, i, at));
-                continue;
-            }
-            const vf64 product = v_widen(type, from[0].at + i * from[0].pitch + at) *
-                                 v_widen(type, from[1].at + i * from[1].pitch + at);
-            v_store(to, r->absolute ? v_abs(product) : product);
-        }
-    }
-}
-
-WF_STATIC_ASSERT(2 * WF_GREATEST_KEYED_EXPONENT + 2 * WF_MAX_COMPONENTS + WF_LENGTH_BIAS < 4095,
-                 "a length's exponent must fit its key");
-
-void WF_KERNEL(score)(const wf_recipe *recipe, const wf_panel *from, int lanes, int rows, void *to)
-{
-    const wf_recipe r = *recipe;
-    switch (r.type) {
-    case WF_F32:
-        score_as(WF_F32, &r, from, lanes, rows, to);
-        break;
-    case WF_F64:
-        score_as(WF_F64, &r, from, lanes, rows, to);
-        break;
-    case WF_NOT_FLOAT:
-        WF_UNREACHABLE();
-    }
 }

@@ -54,6 +54,11 @@ WF_SPECIALIZED vi64 combine(int width, wf_combine how, vi64 a, vi64 b)
     }
 }
 
+WF_SPECIALIZED vi64 nans_of(wf_type type)
+{
+    return v_splat_bits(wf_size_of(type), type == WF_F32 ? WF_F32_NAN_BITS : wf_bits_of(wf_nan()));
+}
+
 /* NaNs become `nan_key`. */
 WF_SPECIALIZED vi64 to_lanes(wf_type type, wf_combine how, vi64 v, vi64 flip, vi64 nan_key)
 {
@@ -64,9 +69,7 @@ WF_SPECIALIZED vi64 to_lanes(wf_type type, wf_combine how, vi64 v, vi64 flip, vi
 WF_SPECIALIZED vi64 from_lanes(wf_type type, wf_combine how, vi64 lanes, vi64 flip)
 {
     const vi64 v = how == WF_COMBINE_MAX ? elements_of(type, lanes, flip) : lanes;
-    const vi64 nan =
-        v_splat_bits(wf_size_of(type), type == WF_F32 ? WF_F32_NAN_BITS : wf_bits_of(wf_nan()));
-    return wf_is_float(type) ? v_select(v_is_nan(type, v), nan, v) : v;
+    return wf_is_float(type) ? v_select(v_is_nan(type, v), nans_of(type), v) : v;
 }
 
 #endif

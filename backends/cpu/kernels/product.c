@@ -6,7 +6,8 @@
 
 WF_STATIC_ASSERT((int)WF_MOST_LEAVES < (int)WF_EXPONENT_BIAS,
                  "the product of the mantissas would overflow");
-WF_STATIC_ASSERT(WF_PRODUCT_ROWS == 8 && WF_PRODUCT_ROWS + WF_PRODUCT_LEVELS < WF_EXPONENT_BIAS,
+WF_STATIC_ASSERT(WF_PRODUCT_ROWS == 8 &&
+                     4 * (WF_PRODUCT_ROWS + WF_PRODUCT_LEVELS) < WF_EXPONENT_BIAS,
                  "a lane's node is two fours, and stays finite through every level");
 
 /* wf_scaled_of: returns the mantissas, and adds to the exponents. */
@@ -78,21 +79,33 @@ wf_scaled WF_KERNEL(multiply)(wf_type type, const void *x, int n)
     WF_UNREACHABLE();
 }
 
-/* The node over the four rows from i on. */
-WF_SPECIALIZED vf64 four_leaves(wf_type type, const wf_panels *t, int i, int lane, vi64 *exponent)
+/* Brings normal numbers into [1, 4), and subnormal ones above 2^-52, by one exact multiplication.
+ */
+WF_SPECIALIZED vf64 near_one(vf64 x, vi64 *exponent)
+{
+    const vi64 field = (vi64)x & (vi64)v_splat(wf_infinity());
+    const vi64 scale = v_max(4, (vi64)v_splat(0x1p1023) - field, (vi64)v_splat(0x1p-1022));
+    *exponent -= (vi64)((vu64)scale >> WF_FRACTION_BITS) - WF_EXPONENT_BIAS;
+    return x * (vf64)scale;
+}
+
+/* The node over so many rows from i on, which are at most four. */
+WF_SPECIALIZED vf64 four_leaves(wf_type type, const wf_panels *t, int i, int rows, int lane,
+                                vi64 *exponent)
 {
     const int at = lane * wf_size_of(type);
     vf64 leaf[4];
     WF_UNROLLED
     for (int k = 0; k < 4; k++) {
         leaf[k] = v_splat(1);
-        if (i + k < t->rows) {
+        if (k < rows) {
             fetch_ahead(t, 0, i + k, at);
-            leaf[k] = leaf_at(type, t->x.at + (i + k) * t->x.pitch + at, exponent);
+            leaf[k] = v_widen(type, t->x.at + (i + k) * t->x.pitch + at);
+            leaf[k] = type == WF_F32 ? leaf[k] : near_one(leaf[k], exponent);
         }
     }
     const vf64 node = (leaf[0] * leaf[1]) * (leaf[2] * leaf[3]);
-    return type == WF_F32 ? mantissas(node, exponent) : node;
+    return type == WF_F32 ? near_one(node, exponent) : node;
 }
 
 WF_SPECIALIZED void multiply_panel(wf_type type, wf_states *s, const wf_panels *t)
@@ -101,13 +114,14 @@ WF_SPECIALIZED void multiply_panel(wf_type type, wf_states *s, const wf_panels *
     for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES) {
         vi64 exponent = t->fresh ? (vi64){0} : v_load(s->exponent + lane);
         for (int i = 0; i < t->rows; i += WF_PRODUCT_ROWS) {
-            vf64 node = four_leaves(type, t, i, lane, &exponent);
+            const int rows = t->rows - i;
+            vf64 node = four_leaves(type, t, i, rows, lane, &exponent);
             int k = 0;
-            if (i + 4 < t->rows)
-                node *= four_leaves(type, t, i + 4, lane, &exponent);
-            for (; (before + i) / WF_PRODUCT_ROWS >> k & 1; k++)
+            if (rows > 4)
+                node *= four_leaves(type, t, i + 4, rows - 4, lane, &exponent);
+            for (; (uint64_t)(before + i) / WF_PRODUCT_ROWS >> k & 1; k++)
                 node *= (vf64)v_load(s->level[k] + lane);
-            v_store(s->level[k] + lane, mantissas(node, &exponent));
+            v_store(s->level[k] + lane, type == WF_F32 && !k ? node : near_one(node, &exponent));
         }
         v_store(s->exponent + lane, (vf64)exponent);
     }
@@ -139,7 +153,7 @@ void WF_KERNEL(round_products)(wf_type type, const wf_states *s, int lanes, wf_r
         for (int k = 0; nodes >> k; k++)
             if (nodes >> k & 1)
                 root *= (vf64)v_load(s->level[k] + lane);
-        root = mantissas(root, &exponent);
+        root = near_one(root, &exponent);
         store_floats(type, to->value + lane * wf_size_of(type), scaled_by(root, exponent));
     }
 }

@@ -3,10 +3,6 @@
 
 WF_STATIC_ASSERT(2 * WF_MAX_ROWS <= MOST_ROUGH_TERMS, "a panel would have too many terms");
 
-typedef struct operands {
-    vf64 x, y, w;
-} operands;
-
 WF_SPECIALIZED operands operands_at(wf_type type, term_form form, const wf_panels *t, int i,
                                     int lane)
 {

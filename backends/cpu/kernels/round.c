@@ -47,12 +47,14 @@ WF_SPECIALIZED vball spread_of(vball sum, vball squares, vf64 n)
     return s;
 }
 
+enum { MOST_EXACT_DIVISOR = 1 << (SPARE_BITS - 1) };
+
 /* A mean of floats that were added exactly is often a tie. If it is not, the sum differs from n
  * times a tie, which is a double, by over 2^-53 of that, so the quotient does not round to one. */
 WF_SPECIALIZED vreal mean_of_floats(vball b, vf64 n, vf64 inverse)
 {
     const vf64 mean = (b.high + b.low) / n;
-    const vi64 inexact = (vi64)((v_abs(b.low) + b.error > 0) | (n >= 1 << (SPARE_BITS - 1)));
+    const vi64 inexact = (vi64)((v_abs(b.low) + b.error > 0) | (n >= (double)MOST_EXACT_DIVISOR));
     return (vreal){mean, only_if(inexact, 2 * (b.error * inverse + WF_EPSILON * v_abs(mean)))};
 }
 
@@ -61,6 +63,11 @@ WF_SPECIALIZED bool round_floats_quickly(wf_finish finish, const wf_states *s, i
                                          vf64 divisor, vf64 inverse, vi64 wanted, vf64 *result)
 {
     const vball b = load_balls(s->balls, lane);
+    if ((finish == WF_FINISH_VALUE || (finish == WF_FINISH_MEAN && s->rows < MOST_EXACT_DIVISOR)) &&
+        !v_any(((vi64)b.low | (vi64)b.error) & wanted)) {
+        *result = (finish == WF_FINISH_MEAN ? b.high / n : b.high) + 0.0;
+        return true;
+    }
     vreal r = real_of(b);
     if (finish == WF_FINISH_VALUE) {
         r.radius = only_if((vi64)(v_abs(b.low) + b.error > 0), r.radius);

@@ -103,6 +103,31 @@ WF_SPECIALIZED vf64 v_alternate(vf64 a, vf64 b, bool odd)
 #endif
 }
 
+/* Every third lane of three vectors, from lane `first` on. */
+WF_SPECIALIZED vf64 v_thirds(const vf64 v[3], int first)
+{
+#if WF_VECTOR_BYTES == 64
+    if (first == 0)
+        return WF_SHUFFLE(WF_SHUFFLE(v[0], v[1], 0, 3, 6, 9, 12, 15, 0, 0), v[2], 0, 1, 2, 3, 4, 5,
+                          10, 13);
+    if (first == 1)
+        return WF_SHUFFLE(WF_SHUFFLE(v[0], v[1], 1, 4, 7, 10, 13, 0, 0, 0), v[2], 0, 1, 2, 3, 4, 8,
+                          11, 14);
+    return WF_SHUFFLE(WF_SHUFFLE(v[0], v[1], 2, 5, 8, 11, 14, 0, 0, 0), v[2], 0, 1, 2, 3, 4, 9, 12,
+                      15);
+#elif WF_VECTOR_BYTES == 32
+    const vf64 a = WF_SHUFFLE(v[0], v[1], 0, 1, 6, 7), b = WF_SHUFFLE(v[0], v[2], 2, 3, 4, 5);
+    const vf64 c = WF_SHUFFLE(v[1], v[2], 0, 1, 6, 7);
+    if (first == 0)
+        return WF_SHUFFLE(a, b, 0, 5, 2, 7);
+    return first == 1 ? WF_SHUFFLE(a, c, 1, 4, 3, 6) : WF_SHUFFLE(b, c, 0, 5, 2, 7);
+#else
+    if (first == 0)
+        return WF_SHUFFLE(v[0], v[1], 0, 3);
+    return first == 1 ? WF_SHUFFLE(v[0], v[2], 1, 2) : WF_SHUFFLE(v[1], v[2], 0, 3);
+#endif
+}
+
 WF_SPECIALIZED vf64 v_swap_neighbours(vf64 v)
 {
 #if WF_VECTOR_BYTES == 64

@@ -86,11 +86,6 @@ WF_SPECIALIZED void add_vector(loader how, vball *b, const wf_terms *t, int64_t 
     }
 }
 
-WF_SPECIALIZED vf64 rotated(vf64 v, int lanes)
-{
-    return (vf64)v_shift_words_up((vi64)v, (vi64)v, lanes);
-}
-
 /* The last vector overlaps the one before, and leaves out the terms that they share. */
 WF_SPECIALIZED wf_ball ball_of_vectors(loader how, const wf_terms *t)
 {
@@ -105,15 +100,15 @@ WF_SPECIALIZED wf_ball ball_of_vectors(loader how, const wf_terms *t)
     for (int k = 2; k >= 0; k--)
         if (1 << k < WF_DOUBLES) {
             const vball other = b;
-            add_low(&b, rotated(other.low, 1 << k));
-            add_value(&b, rotated(other.high, 1 << k));
-            b.error += rotated(other.error, 1 << k);
+            add_low(&b, v_rotate(other.low, 1 << k));
+            add_value(&b, v_rotate(other.high, 1 << k));
+            b.error += v_rotate(other.error, 1 << k);
         }
     return (wf_ball){b.high[0], b.low[0], b.error[0]};
 }
 
 /* Floats seldom round when doubles add them. Returns false if any did. */
-static bool add_few_floats(wf_ball *ball, const wf_terms *t)
+static bool add_few_floats(double *total, const wf_terms *t)
 {
     const vi64 keep = v_splat_bits(8, UINT64_MAX >> t->absolute);
     const int64_t last = t->n - WF_DOUBLES, size = sizeof(float);
@@ -128,43 +123,45 @@ static bool add_few_floats(wf_ball *ball, const wf_terms *t)
     WF_UNROLLED
     for (int k = 2; k >= 0; k--)
         if (1 << k < WF_DOUBLES)
-            sum = add_plainly(sum, rotated(sum, 1 << k), &rounded);
+            sum = add_plainly(sum, v_rotate(sum, 1 << k), &rounded);
     if (v_any(rounded & INT64_MAX & are_finite(sum)))
         return false;
-    wf_ball_add(ball, sum[0]);
+    *total = sum[0];
     return true;
 }
 
-WF_SPECIALIZED void add_carefully_as(loader how, wf_sum *sum, const wf_terms *t)
+WF_SPECIALIZED wf_ball add_few_as(loader how, const wf_terms *t)
 {
-    wf_ball ball = sum->ball;
+    wf_ball ball = {0, 0, 0};
     if (t->n < LEAST_WORTH_VECTORS)
         add_singly(how, &ball, t);
-    else if (how != FLOATS || !add_few_floats(&ball, t))
-        wf_ball_merge(&ball, ball_of_vectors(how, t));
+    else if (how != FLOATS || !add_few_floats(&ball.high, t))
+        ball = ball_of_vectors(how, t);
+    return ball;
+}
+
+wf_ball WF_KERNEL(add_few)(const wf_terms *t)
+{
+    switch (loader_of(t)) {
+    case FLOATS:
+        return add_few_as(FLOATS, t);
+    case DOUBLES:
+        return add_few_as(DOUBLES, t);
+    case FLOAT_PRODUCTS:
+        return add_few_as(FLOAT_PRODUCTS, t);
+    default:
+        return add_few_as(DOUBLE_PRODUCTS, t);
+    }
+}
+
+static void add_carefully(wf_sum *sum, const wf_terms *t)
+{
+    wf_ball ball = sum->ball;
+    wf_ball_merge(&ball, WF_KERNEL(add_few)(t));
     /* Storing it as it is would lead GCC to pack high and low into one slow dependency chain. */
     sum->ball = wf_ball_normalize(ball);
     if (!wf_is_finite(ball.high))
         add_non_finite(sum, t);
-}
-
-/* By TwoSum, which needs no bound and no setting up. */
-static void add_carefully(wf_sum *sum, const wf_terms *t)
-{
-    switch (loader_of(t)) {
-    case FLOATS:
-        add_carefully_as(FLOATS, sum, t);
-        break;
-    case DOUBLES:
-        add_carefully_as(DOUBLES, sum, t);
-        break;
-    case FLOAT_PRODUCTS:
-        add_carefully_as(FLOAT_PRODUCTS, sum, t);
-        break;
-    case DOUBLE_PRODUCTS:
-        add_carefully_as(DOUBLE_PRODUCTS, sum, t);
-        break;
-    }
 }
 
 static bool serves(const wf_sum *sum, const wf_block_sum *b)

@@ -45,6 +45,7 @@
 
 enum {
     WF_DOUBLES = WF_VECTOR_BYTES / 8,
+    WF_LOG_DOUBLES = WF_LOG_VECTOR_BYTES - 3,
     WF_LINE_BYTES = 64,
     /* Hardware prefetch stops at each page's end. L2 can wait for many more lines than L1 can, so
      * it is asked first. */
@@ -60,6 +61,8 @@ typedef int32_t vi32 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef uint32_t vu32 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef int32_t vi32_half __attribute__((vector_size(WF_VECTOR_BYTES / 2)));
 typedef uint64_t vu64 __attribute__((vector_size(WF_VECTOR_BYTES)));
+typedef int16_t vi16 __attribute__((vector_size(WF_VECTOR_BYTES)));
+typedef uint16_t vu16 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef uint8_t vu8 __attribute__((vector_size(WF_VECTOR_BYTES)));
 typedef int8_t vi8 __attribute__((vector_size(WF_VECTOR_BYTES)));
 
@@ -68,6 +71,34 @@ WF_SPECIALIZED vi64 v_load(const void *at)
     vi64 v;
     memcpy(&v, at, sizeof v);
     return v;
+}
+
+/* All ones in so many bytes, and zeros in the rest. */
+WF_SPECIALIZED vi64 v_first_bytes(int bytes)
+{
+    static const int64_t edge[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return v_load((const char *)(edge + 8) - bytes);
+}
+
+#ifndef WF_AVX512
+__attribute__((noinline, cold, unused)) static vi64 v_load_at_end(const void *at, int bytes)
+{
+    vi64 v = {0};
+    memcpy(&v, at, (size_t)bytes);
+    return v;
+}
+#endif
+
+/* So many bytes, and then zeros. It reads no more than are `readable`. */
+WF_SPECIALIZED vi64 v_load_first(const void *at, int bytes, int64_t readable)
+{
+#if defined WF_AVX512
+    (void)readable;
+    return (vi64)_mm512_maskz_loadu_epi8(bytes ? UINT64_MAX >> (64 - bytes) : 0, at);
+#else
+    return readable < WF_VECTOR_BYTES ? v_load_at_end(at, bytes)
+                                      : v_load(at) & v_first_bytes(bytes);
+#endif
 }
 
 /* Asks for the line that lies `ahead` of an address. It need not exist. */
@@ -109,6 +140,8 @@ WF_SPECIALIZED vi64 v_splat_bits(int width, uint64_t x)
 {
     if (width == 1)
         return (vi64)((vi8){0} + (int8_t)x);
+    if (width == 2)
+        return (vi64)((vi16){0} + (int16_t)x);
     return width == 4 ? (vi64)((vi32){0} + (int32_t)x) : (vi64){0} + (int64_t)x;
 }
 
@@ -159,44 +192,93 @@ WF_SPECIALIZED vf32_half v_narrow(vf64 v)
 #endif
 }
 
-/* WF_DOUBLES integers, as wf_load_integer widens them. */
-WF_SPECIALIZED vi64 v_widen_integers(wf_type type, const char *at)
-{
-    vi64 v = {0};
-    if (wf_size_of(type) == 8)
-        return v_load(at);
 #if defined WF_AVX512
-    if (type == WF_U8)
-        return (vi64)_mm512_cvtepu8_epi64(_mm_loadl_epi64((const void *)at));
-    const __m256i narrow = _mm256_loadu_si256((const void *)at);
-    v = (vi64)(wf_is_signed(type) ? _mm512_cvtepi32_epi64(narrow) : _mm512_cvtepu32_epi64(narrow));
+#define WF_EXTEND(is_signed, from, to, v)                                                          \
+    (vi64)((is_signed) ? _mm512_cvtepi##from##_epi##to(v) : _mm512_cvtepu##from##_epi##to(v))
 #elif defined WF_AVX2
-    int32_t bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    if (type == WF_U8)
-        return (vi64)_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(bytes));
-    const __m128i narrow = _mm_loadu_si128((const void *)at);
-    v = (vi64)(wf_is_signed(type) ? _mm256_cvtepi32_epi64(narrow) : _mm256_cvtepu32_epi64(narrow));
-#else
-    for (int k = 0; k < WF_DOUBLES; k++)
-        v[k] = (int64_t)wf_load_integer(at + k * wf_size_of(type), type);
+#define WF_EXTEND(is_signed, from, to, v)                                                          \
+    (vi64)((is_signed) ? _mm256_cvtepi##from##_epi##to(v) : _mm256_cvtepu##from##_epi##to(v))
 #endif
-    return v;
+
+/* An integer for each lane of this width, as wf_load_integer widens it. */
+WF_SPECIALIZED vi64 v_widen_to(int width, wf_type type, const char *at)
+{
+    const int size = wf_size_of(type), lanes = WF_VECTOR_BYTES / width;
+    if (size == width)
+        return v_load(at);
+#ifdef WF_EXTEND
+    const bool is_signed = wf_is_signed(type);
+    int32_t few;
+    memcpy(&few, at, sizeof few);
+    if (width == 2 * size) {
+#if defined WF_AVX512
+        const __m256i half = _mm256_loadu_si256((const void *)at);
+#else
+        const __m128i half = _mm_loadu_si128((const void *)at);
+#endif
+        return size == 4 ? WF_EXTEND(is_signed, 32, 64, half) : WF_EXTEND(is_signed, 16, 32, half);
+    }
+    const __m128i piece = lanes * size == 4   ? _mm_cvtsi32_si128(few)
+                          : lanes * size == 8 ? _mm_loadl_epi64((const void *)at)
+                                              : _mm_loadu_si128((const void *)at);
+    if (width == 4)
+        return WF_EXTEND(is_signed, 8, 32, piece);
+    return size == 2 ? WF_EXTEND(is_signed, 16, 64, piece) : WF_EXTEND(is_signed, 8, 64, piece);
+#else
+    vi64 v = {0};
+    vi32 words = {0};
+    WF_UNROLLED
+    for (int k = 0; k < lanes; k++)
+        if (width == 4)
+            words[k] = (int32_t)wf_load_integer(at + k * size, type);
+        else
+            v[k] = (int64_t)wf_load_integer(at + k * size, type);
+    return width == 4 ? (vi64)words : v;
+#endif
 }
 
-/* An unsigned byte for each lane of this width. */
-WF_SPECIALIZED vi64 v_widen_bytes(int width, const char *at)
+WF_SPECIALIZED vi64 v_widen_integers(wf_type type, const char *at)
 {
-    if (width != 4)
-        return width == 1 ? v_load(at) : v_widen_integers(WF_U8, at);
+    return v_widen_to(8, type, at);
+}
+
+/* The whole products of the low 32 bits of 64-bit lanes. */
+WF_SPECIALIZED vi64 v_multiply_low_halves(bool is_signed, vi64 a, vi64 b)
+{
 #if defined WF_AVX512
-    return (vi64)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)at));
+    const __m512i l = (__m512i)a, r = (__m512i)b;
+    return (vi64)(is_signed ? _mm512_mul_epi32(l, r) : _mm512_mul_epu32(l, r));
 #elif defined WF_AVX2
-    return (vi64)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)at));
+    const __m256i l = (__m256i)a, r = (__m256i)b;
+    return (vi64)(is_signed ? _mm256_mul_epi32(l, r) : _mm256_mul_epu32(l, r));
 #else
-    const uint8_t *byte = (const uint8_t *)at;
-    return (vi64)(vi32){byte[0], byte[1], byte[2], byte[3]};
+    if (is_signed)
+        return (vi64){(int64_t)(int32_t)a[0] * (int32_t)b[0],
+                      (int64_t)(int32_t)a[1] * (int32_t)b[1]};
+    return (vi64)(((vu64)a & UINT32_MAX) * ((vu64)b & UINT32_MAX));
 #endif
+}
+
+/* In each 32 bits, the wrapping sum of two products of signed 16-bit lanes. */
+WF_SPECIALIZED vi64 v_multiply_pairs(vi64 a, vi64 b)
+{
+#if defined WF_AVX512
+    return (vi64)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif defined WF_AVX2
+    return (vi64)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined __x86_64__
+    return (vi64)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#else
+    const vi32 low = ((vi32)((vu32)a << 16) >> 16) * ((vi32)((vu32)b << 16) >> 16);
+    return (vi64)((vu32)low + (vu32)(((vi32)a >> 16) * ((vi32)b >> 16)));
+#endif
+}
+
+/* Widens the low byte of each 16 bits, or the high. */
+WF_SPECIALIZED vi64 v_bytes_of_pairs(bool is_signed, vi64 v, bool high)
+{
+    const vu16 top = high ? (vu16)v : (vu16)v << 8;
+    return is_signed ? (vi64)((vi16)top >> 8) : (vi64)(top >> 8);
 }
 
 WF_SPECIALIZED vf64 v_sqrt(vf64 v)
@@ -297,9 +379,14 @@ WF_SPECIALIZED vi64 v_now(vi64 v)
     return v;
 }
 
+/* Each byte of the mask is all ones or zero. */
 WF_SPECIALIZED vi64 v_select(vi64 mask, vi64 if_set, vi64 if_clear)
 {
+#if defined WF_AVX2 && !defined WF_AVX512
+    return (vi64)_mm256_blendv_epi8((__m256i)if_clear, (__m256i)if_set, (__m256i)mask);
+#else
     return (if_set & mask) | (if_clear & ~mask);
+#endif
 }
 
 /* All ones where the signed lanes of a exceed those of b. */
@@ -324,19 +411,18 @@ WF_SPECIALIZED vi64 v_max(int width, vi64 a, vi64 b)
     if (width == 1)
         return (vi64)_mm512_max_epi8(l, r);
     return (vi64)(width == 4 ? _mm512_max_epi32(l, r) : _mm512_max_epi64(l, r));
-#else
-#if defined WF_AVX2
+#elif defined WF_AVX2
     const __m256i l = (__m256i)a, r = (__m256i)b;
     if (width == 8)
         return (vi64)_mm256_blendv_pd((vf64)b, (vf64)a, (vf64)(a > b));
-    if (width == 4)
-        return (vi64)_mm256_max_epi32(l, r);
-#endif
+    return (vi64)(width == 4 ? _mm256_max_epi32(l, r) : _mm256_max_epi8(l, r));
+#else
     return v_select(v_greater(width, a, b), a, b);
 #endif
 }
 
-/* The lesser or the greater of floats. Of NaNs, or of two zeros, it may give either. */
+/* The lesser or the greater of floats. Of NaNs, or of two zeros, the order of the operands
+ * alone says which it gives. */
 WF_SPECIALIZED vi64 v_extreme_floats(wf_type type, bool least, vi64 a, vi64 b)
 {
 #if defined WF_AVX512
@@ -362,6 +448,17 @@ WF_SPECIALIZED vi64 v_is_nan(wf_type type, vi64 v)
     return type == WF_F32 ? (vi64)((vf32)v != (vf32)v) : (vi64)((vf64)v != (vf64)v);
 }
 
+/* Where either is NaN. */
+WF_SPECIALIZED vi64 v_are_unordered(wf_type type, vi64 a, vi64 b)
+{
+#if defined WF_AVX2 && !defined WF_AVX512
+    return type == WF_F32 ? (vi64)_mm256_cmp_ps((vf32)a, (vf32)b, _CMP_UNORD_Q)
+                          : (vi64)_mm256_cmp_pd((vf64)a, (vf64)b, _CMP_UNORD_Q);
+#else
+    return v_is_nan(type, a) | v_is_nan(type, b);
+#endif
+}
+
 WF_SPECIALIZED uint64_t v_or_lanes(vi64 v)
 {
     uint64_t any = 0;
@@ -383,13 +480,38 @@ WF_SPECIALIZED bool v_any(vi64 v)
 #endif
 }
 
-WF_SPECIALIZED uint64_t v_add_word_lanes(vu64 v)
+/* A NaN equals nothing. */
+WF_SPECIALIZED bool v_any_unequal(vf64 a, vf64 b)
 {
-    uint64_t sum = 0;
+#if defined WF_AVX512
+    return _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ);
+#else
+    return v_any((vi64)(a != b));
+#endif
+}
+
+/* A bit for each lane, from lanes that are all ones or zero. */
+WF_SPECIALIZED uint64_t v_bits(int width, vi64 v)
+{
+#if defined WF_AVX512
+    if (width == 1)
+        return _mm512_movepi8_mask((__m512i)v);
+    return width == 4 ? _mm512_movepi32_mask((__m512i)v) : _mm512_movepi64_mask((__m512i)v);
+#elif defined WF_AVX2
+    if (width == 1)
+        return (uint32_t)_mm256_movemask_epi8((__m256i)v);
+    return (uint32_t)(width == 4 ? _mm256_movemask_ps((vf32)v) : _mm256_movemask_pd((vf64)v));
+#elif defined __x86_64__
+    if (width == 1)
+        return (uint32_t)_mm_movemask_epi8((__m128i)v);
+    return (uint32_t)(width == 4 ? _mm_movemask_ps((vf32)v) : _mm_movemask_pd((vf64)v));
+#else
+    uint64_t bits = 0;
     WF_UNROLLED
-    for (int k = 0; k < WF_DOUBLES; k++)
-        sum += v[k];
-    return sum;
+    for (int k = 0; k < WF_VECTOR_BYTES / width; k++)
+        bits |= (uint64_t)(v_lane(width, v, k) & 1) << k;
+    return bits;
+#endif
 }
 
 WF_SPECIALIZED double v_add_lanes(vf64 v)
@@ -421,6 +543,28 @@ WF_SPECIALIZED vi64 v_shift_words_up(vi64 v, vi64 fill, int words)
     (void)words;
     return WF_SHUFFLE(fill, v, 1, 2);
 #endif
+}
+
+WF_SPECIALIZED vf64 v_rotate(vf64 v, int lanes)
+{
+    return (vf64)v_shift_words_up((vi64)v, (vi64)v, lanes);
+}
+
+/* The sum of the lanes, in each of them. */
+WF_SPECIALIZED vf64 v_total(vf64 v)
+{
+    WF_UNROLLED
+    for (int k = WF_LOG_DOUBLES - 1; k >= 0; k--)
+        v += v_rotate(v, 1 << k);
+    return v;
+}
+
+WF_SPECIALIZED uint64_t v_add_word_lanes(vu64 v)
+{
+    WF_UNROLLED
+    for (int k = WF_LOG_DOUBLES - 1; k >= 0; k--)
+        v += (vu64)v_rotate((vf64)v, 1 << k);
+    return v[0];
 }
 
 /* Moves every byte to a higher address by a power of two, and takes the first ones from `fill`. */

@@ -4,6 +4,14 @@
 #include "backends/cpu/kernels/order.h"
 #include "core/problem/line.h"
 
+/* Taken both ways round, two zeros give both signs. */
+WF_SPECIALIZED vi64 extreme_of_floats(wf_type type, bool least, vi64 a, vi64 b)
+{
+    const vi64 one = v_extreme_floats(type, least, a, b),
+               other = v_extreme_floats(type, least, b, a);
+    return v_select(v_are_unordered(type, a, b), nans_of(type), least ? one | other : one & other);
+}
+
 /* A line in each lane. */
 WF_SPECIALIZED void scan_across(wf_type from, wf_type type, wf_combine how, const wf_recipe *r,
                                 const wf_words *words, char *held)
@@ -11,19 +19,24 @@ WF_SPECIALIZED void scan_across(wf_type from, wf_type type, wf_combine how, cons
     const wf_panels t = *words->panel; /* which no store can alias */
     const wf_prefixes to = words->prefixes;
     const int width = wf_size_of(type);
-    const vi64 flip = key_flip(type, r), nan_key = ~v_splat_bits(width, sign_bit(type));
+    const bool least = r->minimum;
+    const vi64 flip = how == WF_COMBINE_MAX && !wf_is_float(type) ? key_flip(type, r) : (vi64){0};
     for (int lane = 0; lane < t.lanes; lane += WF_VECTOR_BYTES / width) {
-        vi64 word = to_lanes(type, how, v_load(held + lane * width), flip, nan_key);
+        vi64 word = v_load(held + lane * width);
+        word =
+            wf_is_float(type) ? v_select(v_is_nan(type, word), nans_of(type), word) : word ^ flip;
         for (int i = 0; i < t.rows; i++) {
             const char *x = t.x.at + i * t.x.pitch + lane * wf_size_of(from);
             const vi64 v = from == type ? v_load(x) : v_widen_integers(from, x), before = word;
             fetch_ahead(&t, 0, i, lane * wf_size_of(from));
             fetch_ahead(&t, 1, i, lane * width);
-            word = combine(width, how, word, to_lanes(type, how, v, flip, nan_key));
+            word = !wf_is_float(type) ? combine(width, how, word, v ^ flip)
+                   : least            ? extreme_of_floats(type, true, word, v)
+                                      : extreme_of_floats(type, false, word, v);
             v_store(to.at + i * to.pitch + lane * width,
-                    (vf64)from_lanes(type, how, to.exclusive ? before : word, flip));
+                    (vf64)((to.exclusive ? before : word) ^ flip));
         }
-        v_store(held + lane * width, (vf64)from_lanes(type, how, word, flip));
+        v_store(held + lane * width, (vf64)(word ^ flip));
     }
 }
 
