@@ -8,6 +8,11 @@
 
 #include <stdatomic.h>
 
+/* A thread's groups start with the attempt (retry.c) that an earlier one needed, for a while. */
+typedef struct wf_habit {
+    int attempt, groups;
+} wf_habit;
+
 typedef struct wf_cpu_call {
     wf_backend_state *state;
     const wf_problem *problem;
@@ -15,6 +20,7 @@ typedef struct wf_cpu_call {
      * the same outputs, serves any output that is taken alone. */
     const wf_problem *unpaired;
     const wf_cpu_kernels *kernels;
+    wf_habit *habit; /* if set, one thread takes this problem and others like it */
     atomic_bool took_exact_pass;
     atomic_bool settled; /* the one output is known, whatever the other positions hold */
 } wf_cpu_call;

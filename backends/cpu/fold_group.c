@@ -47,13 +47,13 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
     wf_tile_walk_start(&w, how, g, range, fold);
     wf_fpenv_forget_overflow();
     states->rows = 0;
-    states->filtered = s->filters;
+    states->filtered = s->filters && wf_counts_dropped(s->p);
     states->inexact = false;
     states->bounded = pass.bounds;
-    if (s->filters)
+    if (states->filtered)
         memset(states->dropped, 0,
                (size_t)((wf_group_size(g) * fold + s->grain - 1) & -s->grain) * sizeof(int64_t));
-    w.tile.dropped = s->filters ? states->dropped : NULL;
+    w.tile.dropped = states->filtered ? states->dropped : NULL;
     w.least_rows = pass.frame ? 0 : w.least_rows;
     for (bool settled = false; !settled && wf_tile_walk_next(&w); states->rows += w.tile.rows) {
         for (int64_t j = 0; j < sets; j++) {
@@ -65,9 +65,9 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
             wf_stage_tile(s, &w.tile, j, &room, &terms);
             states->inexact |= terms.inexact;
             if (pass.frame)
-                wf_frame_terms(s, pass.frame, &room, &terms);
+                wf_frame_terms(s, pass.frame, NULL, &room, &terms);
             if (pass.surveys)
-                wf_survey_terms(s, &terms, states);
+                wf_survey_terms(s, &terms, NULL, states);
             else if (wf_shares_reads(s->p))
                 wf_add_lane_sums(s->p, s->kernels, states, &terms, wf_tile_walk_weights(&w), j,
                                  pass.method);
@@ -89,9 +89,9 @@ void wf_fold_lanes(const wf_grouping *how, const wf_group *g, wf_range range, wf
 {
     const wf_problem *p = how->call->problem;
     const bool plain = p->recipe.state != WF_STATE_STATISTIC && !wf_is_plain_complex_dot(p);
-    if (g->in_runs && !pass.frame && !pass.surveys &&
-        (pass.method == WF_ADD_ROUGHLY || (pass.method == WF_ADD_CAREFULLY && plain)))
-        wf_fold_runs(how, g, (int)range.end, pass.method, states);
+    if (g->in_runs && (pass.surveys || pass.method == WF_ADD_ROUGHLY ||
+                       (pass.method == WF_ADD_CAREFULLY && plain)))
+        wf_fold_runs(how, g, (int)range.end, pass, states);
     else
         fold_tiles(how, g, range, 1, pass, states);
 }

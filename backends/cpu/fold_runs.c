@@ -123,26 +123,27 @@ static void take_runs(const run_walk *w, wf_panels *terms, const wf_runs *runs, 
     }
 }
 
-void wf_fold_runs(const wf_grouping *how, const wf_group *g, int longest, wf_method method,
+void wf_fold_runs(const wf_grouping *how, const wf_group *g, int longest, wf_pass pass,
                   wf_states *states)
 {
     const wf_problem *p = how->call->problem;
     const wf_staging *s = &how->run_staging;
     const int lanes = (g->lanes + s->grain - 1) & -s->grain;
     const bool in_place = is_read_in_place(p, s);
-    const bool counts =
-        s->filters && (wf_needs_count(&p->recipe) || p->recipe.state == WF_STATE_EXTREME);
+    const bool counts = s->filters && wf_counts_dropped(p);
     uint64_t left_out[WF_STAGE_BYTES / sizeof(float) / 64];
     wf_stage room;
     run_walk w = {p, s, g, longest, s->capacity, g->start || rows_adjoin(p), 0, 0, {0}};
     WF_ASSERT(g->runs == 1);
-    if (in_place)
-        w.capacity = !w.adjoin                    ? longest
-                     : wf_sums_of(&p->recipe) > 1 ? MOST_IN_PLACE
-                                                  : longest * lanes;
+    if (pass.frame)
+        w.capacity = (s->capacity - s->grain) / (in_place ? (int)p->recipe.components : 1);
+    else if (in_place)
+        w.capacity = wf_sums_of(&p->recipe) > 1 ? MOST_IN_PLACE : longest * lanes;
+    if (in_place && !w.adjoin)
+        w.capacity = (int)wf_imin(w.capacity, longest);
     wf_fpenv_forget_overflow();
     states->rows = longest;
-    states->filtered = s->filters || g->start;
+    states->filtered = counts || (g->start && wf_counts_dropped(p));
     states->inexact = states->bounded = false;
     for (int k = 0; states->filtered && k < lanes; k++)
         states->dropped[k] = longest - length_of(&w, k);
@@ -159,7 +160,12 @@ void wf_fold_runs(const wf_grouping *how, const wf_group *g, int longest, wf_met
             else
                 set_panels_in_place(&w, &t, &terms);
             states->inexact |= terms.inexact;
-            take_runs(&w, &terms, &runs, j, method, states);
+            if (pass.frame)
+                wf_frame_terms(s, pass.frame, &runs, &room, &terms);
+            if (pass.surveys)
+                wf_survey_terms(s, &terms, &runs, states);
+            else
+                take_runs(&w, &terms, &runs, j, pass.method, states);
         }
         for (int k = 0; counts && k < runs.count; k++)
             states->dropped[runs.lane + k] += count_bits(left_out, w.cut[k], w.cut[k + 1]);

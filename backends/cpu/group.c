@@ -39,7 +39,7 @@ int wf_cost_of_run(const wf_problem *p)
     const int size = wf_size_of(p->recipe.stored[WF_STORED_X]);
     const bool gathered = p->recipe.components > 1 || !wf_is_dense(p);
     if (gathered)
-        return p->recipe.components > 1 ? 3 : 12;
+        return p->recipe.components > 1 ? 1 : 12;
     return wf_is_summed(&p->recipe)              ? 36
            : size < 4                            ? 40
            : p->recipe.finish == WF_FINISH_INDEX ? 32
@@ -107,7 +107,7 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
     how->in_lanes = wf_folds_in_lanes(p);
     how->most_lanes = WF_MOST_TALL;
     how->stacks = how->direct = how->in_runs = false;
-    how->first_attempt = how->groups_to_wait = 0;
+    how->habit = (wf_habit){0, 0};
     if (!how->in_lanes)
         return;
     wf_staging_init(&how->staging, p, call->kernels, p->offsets != NULL);

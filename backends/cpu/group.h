@@ -16,10 +16,9 @@ typedef struct wf_grouping {
     bool in_runs;           /* groups may be read along their outputs (fold_runs.c) */
     wf_staging run_staging; /* set only if so */
     int most_lanes;
-    bool direct; /* whole vectors of neighbours need no staging */
-    bool stacks; /* a group may take several runs */
-    /* A group's sums start with the attempt (retry.c) that the last one needed, for a while. */
-    int first_attempt, groups_to_wait;
+    bool direct;    /* whole vectors of neighbours need no staging */
+    bool stacks;    /* a group may take several runs */
+    wf_habit habit; /* unless the call has one */
 } wf_grouping;
 
 /* Consecutive outputs: some runs along the innermost kept dimension. */
@@ -88,23 +87,32 @@ wf_panel wf_tile_walk_weights(const wf_tile_walk *w);
 typedef struct wf_pass {
     wf_method method;
     bool bounds;           /* a statistic or a summary also finds those of its operands */
-    bool surveys;          /* it finds only those, and the weights' too */
+    bool surveys;          /* it finds only the operands' spans */
     const wf_frame *frame; /* or NULL */
 } wf_pass;
+
+/* Whether it matters how many positions were left out. */
+static inline bool wf_counts_dropped(const wf_problem *p)
+{
+    return wf_needs_count(&p->recipe) || p->recipe.state == WF_STATE_EXTREME ||
+           p->kind != WF_KIND_REDUCTION;
+}
 
 /* For a pass that only the exact one will follow. */
 wf_pass wf_usual_pass(const wf_problem *p);
 
-/* What those passes do with a set of staged terms. */
-void wf_survey_terms(const wf_staging *s, const wf_panels *terms, wf_states *states);
-void wf_frame_terms(const wf_staging *s, const wf_frame *frame, wf_stage *room, wf_panels *terms);
+/* What those passes do with a set of staged terms, which may have runs. */
+void wf_survey_terms(const wf_staging *s, const wf_panels *terms, const wf_runs *runs,
+                     wf_states *states);
+void wf_frame_terms(const wf_staging *s, const wf_frame *frame, const wf_runs *runs, wf_stage *room,
+                    wf_panels *terms);
 
 /* The range is not empty. */
 void wf_fold_lanes(const wf_grouping *how, const wf_group *g, wf_range range, wf_pass pass,
                    wf_states *states);
 
 /* The same for whole outputs of a group that is `in_runs`. */
-void wf_fold_runs(const wf_grouping *how, const wf_group *g, int longest, wf_method method,
+void wf_fold_runs(const wf_grouping *how, const wf_group *g, int longest, wf_pass pass,
                   wf_states *states);
 
 /* After wf_fold_lanes: whether the lanes' sums that are not finite can be believed. */

@@ -111,13 +111,6 @@ typedef struct wf_cpu_kernels {
     bool (*integer_lanes)(const wf_recipe *r, wf_states *states, const wf_panels *terms);
     /* As bound_row. Returns true if every lane's bounds differ. */
     bool (*bound_lanes)(wf_lane_bounds *bounds, const wf_panels *terms, bool whole);
-    /* From the bounds of the operands, which `r` describes as they are stored. Lanes that are
-     * `paired` get the same scales. */
-    void (*choose_frame)(const wf_recipe *r, const wf_states *states, int lanes, bool paired,
-                         wf_frame *frame);
-    /* Makes a dense panel of one operand of the terms, perhaps in its place. */
-    wf_panel (*move_to_frame)(const wf_frame *frame, int which, wf_panel from,
-                              const wf_panels *terms, char *to);
     /* Sets bits in `undecided`, and returns what it met. */
     unsigned (*scan_lanes)(wf_balls *balls, const wf_panels *terms, wf_type out_type,
                            const wf_prefixes *to, int64_t *undecided);
@@ -130,6 +123,16 @@ typedef struct wf_cpu_kernels {
                          const wf_runs *runs, int64_t step);
     void (*integer_runs)(const wf_recipe *r, wf_states *states, const wf_panels *terms,
                          const wf_runs *runs);
+
+    /* Of x: in lanes, or in runs if there are any. */
+    void (*survey)(wf_spans *spans, const wf_panels *terms, const wf_runs *runs);
+    /* From the spans of the operands. Lanes that are `paired` get the same scales. */
+    void (*choose_frame)(const wf_recipe *r, const wf_states *states, int lanes, bool paired,
+                         wf_frame *frame);
+    /* Makes a dense panel of x, as the frame's operand `which`. The room may be x's own; for runs,
+     * it must have a vector to spare. */
+    wf_panel (*move_to_frame)(const wf_frame *frame, int which, const wf_panels *terms,
+                              const wf_runs *runs, char *room);
 
     /* The results, each over 2^lift[lane] if that is set. Returns what it met. */
     unsigned (*round_sums)(const wf_recipe *r, const wf_states *states, int lanes,

@@ -56,6 +56,17 @@ typedef struct wf_runs {
     int part; /* of the results, if the terms are paired; then each position has two */
 } wf_runs;
 
+static inline int wf_bytes_of_position(const wf_panels *t)
+{
+    return wf_size_of(t->type) << (t->pairing != WF_UNPAIRED);
+}
+
+/* Whether run k's lane holds something already. */
+static inline bool wf_run_joins(const wf_panels *t, const wf_runs *runs, int k)
+{
+    return !t->fresh || (!k && runs->done);
+}
+
 /* Elements at three strides, in bytes. The lanes of a panel are one run after another. */
 typedef struct wf_block {
     char *at;
@@ -144,6 +155,15 @@ static inline wf_bounds wf_bounds_close(wf_bounds b, bool weighted, int64_t drop
     return b;
 }
 
+/* The least and the greatest of each lane's values. They leave out NaNs, and those whose weight is
+ * zero; or if there are no weights, each +0, and those are counted. */
+typedef struct wf_spans {
+    double low[WF_MOST_SHARED_LANES], high[WF_MOST_SHARED_LANES];
+    int64_t zeros[WF_MOST_SHARED_LANES];
+} wf_spans;
+
+enum { WF_FRAMED_X, WF_FRAMED_Y, WF_FRAMED_WEIGHTS, WF_FRAMED_OPERANDS };
+
 /* A state for each lane. */
 typedef struct wf_states {
     union {
@@ -155,6 +175,8 @@ typedef struct wf_states {
         struct {
             char word[WF_MAX_LANES * sizeof(uint64_t)], index[WF_MAX_LANES * sizeof(int64_t)];
         };
+
+        wf_spans spans[WF_FRAMED_OPERANDS];
 
         /* A wf_tree of nodes, whose exponents are added up apart. */
         struct {
@@ -178,13 +200,8 @@ static inline wf_balls *wf_balls_of(const wf_states *s, int sum)
     return (wf_balls *)(s->balls[sum & 1].high + (sum >> 1) * WF_MOST_SHARED_LANES);
 }
 
-enum { WF_FRAMED_X, WF_FRAMED_Y, WF_FRAMED_WEIGHTS, WF_FRAMED_OPERANDS };
-
-/* Those of the weights take the place of the first sum. */
 static inline wf_lane_bounds *wf_bounds_of(const wf_states *s, int which)
 {
-    if (which == WF_FRAMED_WEIGHTS)
-        return (wf_lane_bounds *)s->balls;
     return (wf_lane_bounds *)(s->balls[which].high + 2 * WF_MOST_SHARED_LANES);
 }
 
@@ -199,6 +216,14 @@ static inline bool wf_is_second_order(const wf_recipe *r)
 }
 
 enum { WF_MOST_LIFT = 2000 }; /* leaves the least normal double finite */
+
+/* A frame has no y that is x again, and no weights that cannot be scaled. */
+static inline bool wf_is_framed(const wf_recipe *r, int operand)
+{
+    if (operand == WF_FRAMED_WEIGHTS)
+        return r->weighted && !r->ddof && r->type == WF_F64 && r->out_type == WF_F64;
+    return operand == WF_FRAMED_X || (r->reads_y && !r->difference);
+}
 
 /* Each operand of a lane becomes (x - centre) * scale, which makes its result 2^lift too great. */
 typedef struct wf_frame {

@@ -5,7 +5,9 @@
 enum {
     /* An attempt that leaves one output in this many undecided has not paid. */
     LANES_A_FAILURE = 16,
-    MOST_OFTEN_TIED = 8,        /* a sum of so few floats, or of any doubles, needs care anyway */
+    /* Sums of so few values are often ties, which need care anyway. */
+    MOST_OFTEN_TIED_FLOATS = 8,
+    MOST_OFTEN_TIED_DOUBLES = 64,
     GROUPS_BETWEEN_TRIES = 16,  /* of attempts that have just failed */
     MOST_DISTILLED_DOUBLES = 64 /* more, over the whole range, are quicker in the exact pass */
 };
@@ -26,15 +28,15 @@ static bool may_help(const wf_finisher *f, int attempt)
     const bool starts = f->p->initial != WF_INITIAL_NONE;
     const bool scales = r->type == WF_F64 && r->out_type == WF_F64;
     const int longest = r->type == WF_F32 ? WF_MAX_ROWS : MOST_DISTILLED_DOUBLES;
+    const int64_t length = f->range.end - f->range.begin;
     if (attempt < CAREFUL && wf_size_of(r->out_type) > wf_size_of(r->type))
         return false;
     if (attempt == ROUGH && values)
-        return r->type == WF_F32 && !f->g->in_runs &&
-               f->range.end - f->range.begin > MOST_OFTEN_TIED;
+        return r->type == WF_F64 ? length > MOST_OFTEN_TIED_DOUBLES
+                                 : length > MOST_OFTEN_TIED_FLOATS && !f->g->in_runs;
     if (is_framed(attempt))
         return !values && !starts && (scales || wf_is_second_order(r));
-    return attempt != DISTILLED ||
-           (values && f->p->reduced == 1 && f->range.end - f->range.begin <= longest);
+    return attempt != DISTILLED || (values && f->p->reduced == 1 && length <= longest);
 }
 
 /* `to` is only borrowed. */
@@ -163,9 +165,10 @@ __attribute__((noinline)) static int try_again(wf_finisher *f, int attempt, int 
 bool wf_decide_sums(wf_finisher *f)
 {
     wf_grouping *how = f->how;
-    int attempt = how->groups_to_wait-- > 0 ? how->first_attempt : ROUGH, left = f->size;
+    wf_habit *habit = how->call->habit ? how->call->habit : &how->habit;
+    int attempt = habit->groups ? habit->attempt : ROUGH, left = f->size;
+    habit->groups -= habit->groups > 0;
     attempt = may_help(f, attempt) ? attempt : CAREFUL;
-    how->groups_to_wait = (int)wf_imax(how->groups_to_wait, 0);
     const int first = attempt;
     if (widest_part(f, attempt) < f->size)
         memset(f->results.undecided, 1, (size_t)f->size * sizeof *f->results.undecided);
@@ -177,10 +180,8 @@ bool wf_decide_sums(wf_finisher *f)
         const bool many = left * LANES_A_FAILURE >= f->size;
         if (!may_help(f, attempt))
             continue;
-        if (many && attempt != first) {
-            how->first_attempt = attempt;
-            how->groups_to_wait = GROUPS_BETWEEN_TRIES;
-        }
+        if (many && attempt != first)
+            *habit = (wf_habit){attempt, GROUPS_BETWEEN_TRIES};
         left = try_again(f, attempt, many ? widest_part(f, attempt) : how->staging.grain);
     }
     return left;

@@ -45,17 +45,19 @@ static void open_lanes(lane_scan *s, int lanes)
         from = wf_group_block(p, s->g, WF_OPERAND_TOTAL, 0);
     else if (p->initial != WF_INITIAL_NONE)
         from.at = (char *)wf_initial_of(p, WF_OPERAND_TOTAL, 0);
-    memset(row, 0, (size_t)lanes * (size_t)size);
-    if (!sum || p->initial != WF_INITIAL_NONE)
+    if (!sum || p->initial != WF_INITIAL_NONE) {
+        memset(row, 0, (size_t)lanes * (size_t)size);
         wf_group_load(s->how, s->g, from, size, row);
+    }
     if (!sum)
         return;
-    const wf_panel first = {row, 0};
     memset(s->totals.undecided, 0, (size_t)lanes * sizeof *s->totals.undecided);
-    s->how->call->kernels->add_lanes(
-        s->states.balls,
-        &(wf_panels){.x = first, .ahead = {first, first}, r->out_type, lanes, 1, .fresh = true},
-        WF_ADD_CAREFULLY);
+    /* Starting from +0, no sum gives -0. */
+    memset(s->states.balls->high, 0, (size_t)lanes * sizeof(double));
+    memset(s->states.balls->low, 0, (size_t)lanes * sizeof(double));
+    memset(s->states.balls->error, 0, (size_t)lanes * sizeof(double));
+    for (int k = 0; p->initial != WF_INITIAL_NONE && k < lanes; k++)
+        s->states.balls->high[k] += wf_load_float(row + k * size, r->out_type);
 }
 
 /* Returns whether any lane has an undecided prefix. With `writes` false, that is all it does. */

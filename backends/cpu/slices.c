@@ -60,11 +60,12 @@ static void choose_bands(slicer *s)
             wf_imin(wf_ceil_div(BAND_BYTES / step + 1, WF_MOST_TALL) * WF_MOST_TALL, dim->extent);
 }
 
-static wf_status run_part(const slicer *s, wf_backend_state *state, int64_t number)
+static wf_status run_part(const slicer *s, wf_backend_state *state, wf_habit *habit, int64_t number)
 {
     const wf_problem *p = s->call->problem;
     wf_problem part;
-    wf_cpu_call call = {.state = state, .problem = &part, .kernels = s->call->kernels};
+    wf_cpu_call call = {
+        .state = state, .problem = &part, .kernels = s->call->kernels, .habit = habit};
     if (s->by_segment) {
         const int64_t first = band_begins(s, number);
         wf_layout_segment(&part, p, number % p->dim[1].extent);
@@ -84,11 +85,12 @@ static void run_small_parts(void *shared, wf_member me)
 {
     slicer *s = shared;
     wf_backend_state alone = {.threads = 1};
+    wf_habit habit = {0, 0};
     (void)me;
     for (int64_t first; (first = atomic_fetch_add(&s->next, s->batch)) < s->count;)
         for (int64_t number = first; number < wf_imin(first + s->batch, s->count); number++)
             if (cost_of(s, number) <= s->most_alone)
-                (void)run_part(s, &alone, number);
+                (void)run_part(s, &alone, &habit, number);
 }
 
 static wf_status run_sliced(wf_cpu_call *call)
@@ -112,7 +114,7 @@ static wf_status run_sliced(wf_cpu_call *call)
     wf_team_run(call->state, threads, run_small_parts, &s);
     for (int64_t number = 0; number < s.count; number++)
         if (cost_of(&s, number) > s.most_alone)
-            WF_TRY(run_part(&s, call->state, number));
+            WF_TRY(run_part(&s, call->state, NULL, number));
     return WF_OK;
 }
 

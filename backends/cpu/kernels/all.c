@@ -32,6 +32,7 @@
 #include "backends/cpu/kernels/scores.c"
 #include "backends/cpu/kernels/statistics.c"
 #include "backends/cpu/kernels/sum.c"
+#include "backends/cpu/kernels/surveys.c"
 #include "backends/cpu/kernels/table.c"
 #include "backends/cpu/kernels/words.c"
 /* NOLINTEND(bugprone-suspicious-include) */

@@ -201,17 +201,24 @@ WF_SPECIALIZED vf64 scaled_by(vf64 x, vi64 exponent)
     return x;
 }
 
+/* What to prefetch while row i is read. It need not exist. */
+WF_SPECIALIZED const char *row_ahead(const wf_panels *t, int operand, int i)
+{
+    return (const char *)((uintptr_t)t->ahead[operand].at +
+                          (uintptr_t)(i * t->ahead[operand].pitch));
+}
+
 /* While row i is read from byte `at` on. */
 WF_SPECIALIZED void fetch_ahead(const wf_panels *t, int operand, int i, int at)
 {
-    v_prefetch_far(t->ahead[operand].at, i * t->ahead[operand].pitch + at);
+    v_prefetch_far(row_ahead(t, operand, i), at);
 }
 
 /* Likewise, and also for the rest of that row, which may lie in L2. */
 WF_SPECIALIZED void fetch_along(const wf_panels *t, int operand, int i, int at)
 {
     const wf_panel *from = operand ? &t->y : &t->x;
-    v_prefetch(from->at + i * from->pitch + at, WF_NEAR_BYTES / 2);
+    v_prefetch(from->at + i * from->pitch + at, WF_NEAR_BYTES);
     fetch_ahead(t, operand, i, at);
 }
 

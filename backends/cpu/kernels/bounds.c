@@ -83,11 +83,9 @@ WF_SPECIALIZED bool bound_lanes_as(wf_type type, wf_lane_bounds *bounds, const w
                         ? no_bounds(WF_F64)
                         : (vbounds){~v_load(bounds->least + lane), v_load(bounds->greatest + lane),
                                     v_load(bounds->zeros + lane)};
-        for (int i = 0; i < t->rows && (whole || v_any(~do_vary(WF_F64, b))); i++) {
-            fetch_ahead(t, 0, i, lane * wf_size_of(type));
+        for (int i = 0; i < t->rows && (whole || v_any(~do_vary(WF_F64, b))); i++)
             note_values(type, WF_F64, &b, t->x.at + i * t->x.pitch,
                         t->w.at ? t->w.at + i * t->w.pitch : NULL, lane * wf_size_of(type));
-        }
         v_store(bounds->least + lane, (vf64)~b.least);
         v_store(bounds->greatest + lane, (vf64)b.greatest);
         v_store(bounds->zeros + lane, (vf64)b.zeros);

@@ -12,49 +12,78 @@ enum { NEGLIGIBLE_BITS = 85 }; /* so far below a sum, terms matter only within a
 
 WF_STATIC_ASSERT(WF_MAX_ROWS <= 1 << 7, "the bounds above count 2^7 terms");
 
+enum { ABREAST = 2 }; /* vectors, since each round waits for the last */
+
 /* Neither this nor the loop below multiplies, which is slow for subnormals. */
-WF_SPECIALIZED bool may_matter(vf64 size, vf64 sum)
+WF_SPECIALIZED vi64 may_matter(vf64 size, vball b)
 {
-    const vi64 least = (vi64)v_abs(sum) - ((int64_t)NEGLIGIBLE_BITS << WF_FRACTION_BITS);
-    return v_any((vi64)size & v_greater(8, (vi64)size, least));
+    const vi64 least = (vi64)v_abs(b.high + b.low) - ((int64_t)NEGLIGIBLE_BITS << WF_FRACTION_BITS);
+    return (vi64)size & v_greater(8, (vi64)size, least);
 }
 
-/* `size` is the sum of the terms' magnitudes, or zero in lanes that are given up. */
-static vball distil(vball b, vf64 *terms, int rows, vf64 size)
+/* `size` is the sum of the terms' magnitudes, or zero in lanes that are given up. Rows that have
+ * come to nothing are dropped. */
+WF_SPECIALIZED void distil(vball b[ABREAST], vf64 terms[][ABREAST], int rows, vf64 size[ABREAST])
 {
-    const vi64 live = (vi64)(size != 0);
-    while (may_matter(size, b.high + b.low)) {
-        const vf64 s = (size + size) + (size + size);
-        vf64 sum = {0}, left = {0};
+    const vi64 live[] = {(vi64)(size[0] != 0), (vi64)(size[1] != 0)};
+    while (v_any(may_matter(size[0], b[0]) | may_matter(size[1], b[1]))) {
+        vf64 s[ABREAST], sum[ABREAST] = {{0}}, left[ABREAST] = {{0}};
+        int kept = 0;
+        WF_UNROLLED
+        for (int k = 0; k < ABREAST; k++)
+            s[k] = (size[k] + size[k]) + (size[k] + size[k]);
         for (int i = 0; i < rows; i++) {
-            const vf64 q = (s + terms[i]) - s;
-            sum += q;
-            terms[i] -= q;
-            left += v_abs(terms[i]);
+            vi64 any = {0};
+            WF_UNROLLED
+            for (int k = 0; k < ABREAST; k++) {
+                const vf64 q = (s[k] + terms[i][k]) - s[k], rest = terms[i][k] - q;
+                sum[k] += q;
+                terms[kept][k] = rest;
+                left[k] += v_abs(rest);
+                any |= (vi64)v_abs(rest);
+            }
+            kept += v_any(any);
         }
-        add_value(&b, only_if(live, sum));
-        size = only_if(live, left);
+        rows = kept;
+        WF_UNROLLED
+        for (int k = 0; k < ABREAST; k++) {
+            if (v_any_nonzero(sum[k]))
+                add_value(&b[k], only_if(live[k], sum[k]));
+            size[k] = only_if(live[k], left[k]);
+        }
     }
-    b.error += size;
-    return b;
+    WF_UNROLLED
+    for (int k = 0; k < ABREAST; k++)
+        b[k].error += size[k];
 }
 
-void WF_KERNEL(distil_lanes)(wf_balls *balls, const wf_panels *t)
+void WF_KERNEL(distil_lanes)(wf_balls *balls, const wf_panels *panels)
 {
-    vf64 terms[WF_MAX_ROWS];
+    const wf_panels copy = *panels, *t = &copy; /* which no store can alias */
+    vf64 terms[WF_MAX_ROWS][ABREAST];
     WF_ASSERT(t->rows <= WF_MAX_ROWS && !t->y.at);
-    for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES) {
-        vball b = t->fresh ? (vball){{0}, {0}, {0}} : load_balls(balls, lane);
-        vf64 size = {0}, plain = {0};
-        for (int i = 0; i < t->rows; i++) {
-            terms[i] = t->type == WF_F32 ? load_row(WF_F32, t, 0, i, lane)
-                                         : load_row(WF_F64, t, 0, i, lane);
-            size += v_abs(terms[i]);
-            plain += terms[i];
+    for (int first = 0; first < t->lanes; first += ABREAST * WF_DOUBLES) {
+        const int lanes[] = {first, first + WF_DOUBLES < t->lanes ? first + WF_DOUBLES : first};
+        vball b[ABREAST];
+        vf64 size[ABREAST];
+        WF_UNROLLED
+        for (int k = 0; k < ABREAST; k++) {
+            vf64 total = {0}, plain = {0};
+            for (int i = 0; i < t->rows; i++) {
+                terms[i][k] = t->type == WF_F32 ? load_row(WF_F32, t, 0, i, lanes[k])
+                                                : load_row(WF_F64, t, 0, i, lanes[k]);
+                total += v_abs(terms[i][k]);
+                plain += terms[i][k];
+            }
+            const vi64 fits = (vi64)(total < GREATEST_DISTILLED);
+            b[k] = t->fresh ? (vball){{0}, {0}, {0}} : load_balls(balls, lanes[k]);
+            b[k].high += only_if(~fits, plain);
+            b[k].error += only_if(~fits, v_splat(wf_infinity()));
+            size[k] = only_if(fits, total);
         }
-        const vi64 fits = (vi64)(size < GREATEST_DISTILLED);
-        b.high += only_if(~fits, plain);
-        b.error += only_if(~fits, v_splat(wf_infinity()));
-        store_balls(balls, lane, distil(b, terms, t->rows, only_if(fits, size)));
+        distil(b, terms, t->rows, size);
+        WF_UNROLLED
+        for (int k = 0; k < ABREAST; k++)
+            store_balls(balls, lanes[k], b[k]);
     }
 }

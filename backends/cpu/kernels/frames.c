@@ -2,10 +2,9 @@
  *
  * Both steps are exact. A lane has a centre only if its values lie within a factor of two of each
  * other (Sterbenz), and a scale only if they are tiny. A value whose weight is zero may round,
- * which changes nothing, or overflow, which the caller sees. Where there are no weights, bounds
- * that allow a centre also show that every zero stands for a position that was left out. */
+ * which changes nothing, or overflow, which the caller sees. Where there are no weights, a lane has
+ * a centre only if each of its zeros stands for a position that was left out. */
 #include "backends/cpu/kernels/balls.h"
-#include "backends/cpu/kernels/order.h"
 #include "backends/cpu/kernels/shuffles.h"
 
 #define GREATEST_SCALED 0x1p-64 /* products of four greater sizes are far from underflow */
@@ -18,13 +17,15 @@ WF_STATIC_ASSERT((int)MOST_SCALE_BITS <= (int)WF_EXPONENT_BIAS, "a scale would o
 WF_SPECIALIZED vf64 find_centre(const wf_recipe *r, const wf_states *s, int which, int lane,
                                 vf64 *centre)
 {
-    vi64 least, greatest;
-    load_bounds(s, which, r->weighted, lane, &least, &greatest);
-    const vf64 low = (vf64)order_floats(WF_F64, least), high = (vf64)order_floats(WF_F64, greatest);
+    const wf_spans *spans = &s->spans[which];
+    const vi64 dropped = s->filtered ? v_load(s->dropped + lane) : (vi64){0};
+    const vi64 has_zero =
+        r->weighted ? (vi64){0} : v_greater(8, v_load(spans->zeros + lane), dropped);
+    const vf64 low = (vf64)v_load(spans->low + lane), high = (vf64)v_load(spans->high + lane);
     const vi64 finite = are_finite(low) & are_finite(high);
     const bool centres = which != WF_FRAMED_WEIGHTS && wf_is_second_order(r);
     const vi64 close =
-        finite & v_splat_bits(8, centres ? UINT64_MAX : 0) &
+        finite & ~has_zero & v_splat_bits(8, centres ? UINT64_MAX : 0) &
         (vi64)(((low > 0) & (high - low <= low)) | ((high < 0) & (low - high >= high)));
     *centre = only_if(close, low);
     return only_if(finite,
@@ -45,9 +46,7 @@ void WF_KERNEL(choose_frame)(const wf_recipe *recipe, const wf_states *s, int la
     const wf_recipe r = *recipe;
     const bool root = r.finish == WF_FINISH_ROOT || r.finish == WF_FINISH_DEVIATION;
     const bool linear = root || (r.term == WF_TERM_VALUE && !wf_is_second_order(&r));
-    const bool has_y = r.reads_y && !r.difference, apart = r.term == WF_TERM_PRODUCT;
-    const bool scales = r.type == WF_F64 && r.out_type == WF_F64;
-    const bool has[] = {true, has_y, r.weighted && !r.ddof && scales};
+    const bool apart = r.term == WF_TERM_PRODUCT, scales = r.type == WF_F64 && r.out_type == WF_F64;
     const int grain = WF_WIDEST_VECTOR / wf_size_of(r.type);
     vi64 moves[WF_FRAMED_OPERANDS] = {{0}};
     for (int lane = 0; lane < ((lanes + grain - 1) & -grain); lane += WF_DOUBLES) {
@@ -56,7 +55,7 @@ void WF_KERNEL(choose_frame)(const wf_recipe *recipe, const wf_states *s, int la
         WF_ROLLED
         for (int k = 0; k < WF_FRAMED_OPERANDS; k++) {
             vf64 centre = {0};
-            if (has[k] && lane < lanes)
+            if (wf_is_framed(&r, k) && lane < lanes)
                 size[k] = find_centre(&r, s, k, lane, &centre);
             if (paired)
                 size[k] = (vf64)v_max(8, (vi64)size[k], (vi64)v_swap_neighbours(size[k]));
@@ -75,35 +74,67 @@ void WF_KERNEL(choose_frame)(const wf_recipe *recipe, const wf_states *s, int la
         v_store(frame->lift + lane, (vf64)(linear ? bits[0] : bits[0] + bits[1]));
     }
     for (int k = 0; k < WF_FRAMED_OPERANDS; k++)
-        frame->moves[k] = has[k] && v_any(moves[k]);
+        frame->moves[k] = wf_is_framed(&r, k) && v_any(moves[k]);
 }
 
-WF_SPECIALIZED void move_panel(wf_type type, const wf_frame *frame, int which, wf_panel from,
-                               int bytes, int rows, bool weighted, char *to)
+/* `spared` is set unless there are weights. */
+WF_SPECIALIZED vi64 moved(wf_type type, vi64 x, vi64 centre, vf64 scale, vi64 spared)
 {
-    const int width = wf_size_of(type);
-    const vi64 may_be_left_out = v_splat_bits(8, weighted ? 0 : UINT64_MAX);
-    for (int at = 0; at < bytes; at += WF_VECTOR_BYTES) {
+    const vi64 less = centre & ~(v_is_zero(wf_size_of(type), x) & spared);
+    return type == WF_F32 ? (vi64)((vf32)x - (vf32)less) : (vi64)(((vf64)x - (vf64)less) * scale);
+}
+
+WF_SPECIALIZED void move_lanes(wf_type type, const wf_frame *frame, int which, const wf_panels *t,
+                               wf_panel to)
+{
+    const vi64 spared = v_splat_bits(8, t->w.at ? 0 : UINT64_MAX);
+    for (int at = 0; at < to.pitch; at += WF_VECTOR_BYTES) {
         const vi64 centre = v_load(frame->centre[which] + at);
         const vf64 scale =
-            type == WF_F64 ? (vf64)v_load((char *)frame->scale[which] + at) : (vf64){0};
-        for (int i = 0; i < rows; i++) {
-            const vi64 x = v_load(from.at + i * from.pitch + at);
-            const vi64 less = centre & ~(v_is_zero(width, x) & may_be_left_out);
-            v_store(to + i * bytes + at,
-                    type == WF_F32 ? (vf64)((vf32)x - (vf32)less) : ((vf64)x - (vf64)less) * scale);
-        }
+            type == WF_F64 ? (vf64)v_load((const char *)frame->scale[which] + at) : (vf64){0};
+        for (int i = 0; i < t->rows; i++)
+            v_store(
+                (char *)to.at + i * to.pitch + at,
+                (vf64)moved(type, v_load(t->x.at + i * t->x.pitch + at), centre, scale, spared));
     }
 }
 
-wf_panel WF_KERNEL(move_to_frame)(const wf_frame *frame, int which, wf_panel from,
-                                  const wf_panels *terms, char *to)
+/* A run's last vector keeps what lies beyond it, which may be the next run. */
+WF_SPECIALIZED void move_runs(wf_type type, const wf_frame *frame, int which, const wf_panels *t,
+                              const wf_runs *runs, char *to)
 {
-    const int bytes =
-        (terms->lanes * wf_size_of(terms->type) + WF_WIDEST_VECTOR - 1) & -WF_WIDEST_VECTOR;
-    if (terms->type == WF_F32)
-        move_panel(WF_F32, frame, which, from, bytes, terms->rows, terms->w.at, to);
+    const int size = wf_size_of(type), step = wf_bytes_of_position(t), readable = t->lanes * size;
+    const vi64 spared = v_splat_bits(8, t->w.at ? 0 : UINT64_MAX);
+    for (int k = 0; k < runs->count; k++) {
+        const int end = runs->cut[k + 1] * step, lane = runs->lane + k;
+        const vi64 centre = v_splat_bits(
+            size, wf_load_integer(frame->centre[which] + lane * size, size == 4 ? WF_U32 : WF_U64));
+        const vf64 scale = v_splat(frame->scale[which][lane]);
+        int at = runs->cut[k] * step;
+        for (; at + WF_VECTOR_BYTES <= end; at += WF_VECTOR_BYTES)
+            v_store(to + at, (vf64)moved(type, v_load(t->x.at + at), centre, scale, spared));
+        if (at == end)
+            continue;
+        const vi64 x =
+            v_load_first(t->x.at + at, (int)wf_imin(readable - at, WF_VECTOR_BYTES), readable - at);
+        const vi64 own = v_first_bytes(end - at);
+        v_store(to + at, (vf64)v_select(own, moved(type, x & own, centre, scale, spared), x));
+    }
+}
+
+wf_panel WF_KERNEL(move_to_frame)(const wf_frame *frame, int which, const wf_panels *terms,
+                                  const wf_runs *runs, char *room)
+{
+    const wf_panels t = *terms; /* which no store can alias */
+    const wf_panel to = {room,
+                         (t.lanes * wf_size_of(t.type) + WF_WIDEST_VECTOR - 1) & -WF_WIDEST_VECTOR};
+    if (runs && t.type == WF_F32)
+        move_runs(WF_F32, frame, which, &t, runs, room);
+    else if (runs)
+        move_runs(WF_F64, frame, which, &t, runs, room);
+    else if (t.type == WF_F32)
+        move_lanes(WF_F32, frame, which, &t, to);
     else
-        move_panel(WF_F64, frame, which, from, bytes, terms->rows, terms->w.at, to);
-    return (wf_panel){to, bytes};
+        move_lanes(WF_F64, frame, which, &t, to);
+    return to;
 }

@@ -1,48 +1,48 @@
 /* Scans of floating-point sums, one in each SIMD lane.
  *
- * A vector of lanes goes down a panel with no error for as long as it can, and then with balls. A
- * lane that is not finite is taken at its word. */
+ * A panel is read in the order in which it lies: with no error for as long as every lane can do
+ * without, and then with balls. A lane that is not finite is taken at its word. */
 #include "backends/cpu/kernels/balls.h"
 
 #include <float.h>
 
-/* One vector's way down a panel. An exclusive scan adds each term a row late. */
-typedef struct descent {
-    vball b;
-    vf64 late;
-    int row;
-} descent;
+/* One row of a panel, and of its prefixes. */
+typedef struct scan_row {
+    const char *x, *ahead[2];
+    char *to;
+} scan_row;
 
-WF_SPECIALIZED vf64 load_term_of_row(wf_type type, wf_type out_type, const wf_panels *t, int i,
-                                     int lane)
+WF_SPECIALIZED vf64 term_of_lane(wf_type type, wf_type out_type, scan_row row, int lane)
 {
-    fetch_ahead(t, 0, i, lane * wf_size_of(type));
-    fetch_ahead(t, 1, i, lane * wf_size_of(out_type));
-    return v_widen(type, t->x.at + i * t->x.pitch + lane * wf_size_of(type));
+    v_prefetch_far(row.ahead[0], lane * wf_size_of(type));
+    v_prefetch_far(row.ahead[1], lane * wf_size_of(out_type));
+    return v_widen(type, row.x + lane * wf_size_of(type));
 }
 
-/* A float is rounded from `high` alone, and a double from `high` and `low`. */
-WF_SPECIALIZED void descend_exactly(wf_type type, wf_type out_type, descent *d, const wf_panels *t,
-                                    wf_prefixes to, int lane)
+/* Returns the first lane at which something would be dropped. A float is rounded from `high` alone,
+ * and a double from `high` and `low`. */
+WF_SPECIALIZED int step_exactly(wf_type type, wf_type out_type, wf_balls *balls, scan_row row,
+                                int lanes, bool exclusive)
 {
-    if (v_any((vi64)d->b.error | (out_type == WF_F32 ? (vi64)d->b.low : (vi64){0})))
-        return;
-    for (; d->row < t->rows; d->row++) {
-        char *at = to.at + d->row * to.pitch + lane * wf_size_of(out_type);
-        const vf64 x = load_term_of_row(type, out_type, t, d->row, lane);
-        vf64 dropped, low = d->b.low;
-        const vf64 high = v_two_sum(d->b.high, to.exclusive ? d->late : x, &dropped);
-        if (out_type == WF_F64)
-            low = v_two_sum(low, dropped, &dropped);
-        if (v_any_unequal(dropped, (vf64){0}))
-            return;
-        const vf32_half narrow = v_narrow(high);
-        if (out_type == WF_F64)
-            v_store(at, high + low);
-        else
-            memcpy(at, &narrow, sizeof narrow);
-        *d = (descent){{high, low, d->b.error}, x, d->row};
+    for (int lane = 0; lane < lanes; lane += WF_DOUBLES) {
+        const vf64 was = (vf64)v_load(balls->high + lane);
+        vf64 dropped;
+        const vf64 high = v_two_sum(was, term_of_lane(type, out_type, row, lane), &dropped);
+        vf64 prefix = exclusive ? was : high;
+        if (out_type == WF_F64) {
+            const vf64 low_was = (vf64)v_load(balls->low + lane);
+            const vf64 low = v_two_sum(low_was, only_if(are_finite(high), dropped), &dropped);
+            if (v_any((vi64)(dropped != 0)))
+                return lane;
+            prefix += exclusive ? low_was : low;
+            v_store(balls->low + lane, low);
+        } else if (type == WF_F32 ? v_any_nonzero(dropped) : v_any((vi64)(dropped != 0))) {
+            return lane;
+        }
+        v_store(balls->high + lane, high);
+        store_floats(out_type, row.to + lane * wf_size_of(out_type), prefix);
     }
+    return lanes;
 }
 
 /* Returns false unless a few steps decide every lane.
@@ -70,50 +70,49 @@ WF_SPECIALIZED bool round_prefix_quickly(wf_type type, wf_type out_type, vball b
     return !v_any(((near | tiny) & (vi64)(v_abs(b.low) + b.error > 0)) | loose);
 }
 
-__attribute__((noinline)) static vf64 round_prefix(wf_type type, vf64 high, vf64 low, vf64 error,
-                                                   vi64 *undecided)
-{
-    const vi64 finite = are_finite(high);
-    vi64 doubt;
-    const vf64 rounded = round_balls(type, only_finite((vball){high, low, error}, finite), &doubt);
-    *undecided |= doubt;
-    return either(finite, rounded, high);
-}
-
 /* Leaves `low` and `error` as they are where `high` is not finite. */
-WF_SPECIALIZED void add_to_prefix(vball *b, vf64 x)
+WF_SPECIALIZED vi64 step_with_balls(wf_type type, wf_type out_type, wf_balls *balls, scan_row row,
+                                    int lane, bool exclusive, int64_t *undecided)
 {
-    vf64 residual;
-    b->high = v_two_sum(b->high, x, &residual);
-    add_low(b, only_if(are_finite(b->high), residual));
+    const vball before = load_balls(balls, lane);
+    vball after = before;
+    vf64 residual, prefix;
+    vi64 doubt = {0};
+    after.high = v_two_sum(before.high, term_of_lane(type, out_type, row, lane), &residual);
+    add_low(&after,
+            only_if(type == WF_F32 ? ~v_is_nan(WF_F64, (vi64)residual) : are_finite(after.high),
+                    residual));
+    store_balls(balls, lane, after);
+    const vball b = exclusive ? before : after;
+    if (__builtin_expect(!round_prefix_quickly(type, out_type, b, &prefix), 0)) {
+        const vi64 finite = are_finite(b.high);
+        prefix = either(finite, round_balls(out_type, only_finite(b, finite), &doubt), b.high);
+        v_store(undecided + lane, (vf64)(v_load(undecided + lane) | doubt));
+    }
+    store_floats(out_type, row.to + lane * wf_size_of(out_type), prefix);
+    return doubt;
 }
 
 WF_SPECIALIZED unsigned scan_panel(wf_type type, wf_type out_type, wf_balls *balls,
                                    const wf_panels *t, wf_prefixes to, int64_t *undecided)
 {
-    vi64 any_undecided = {0}, finite = ~any_undecided;
-    for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES) {
-        descent d = {t->fresh ? (vball){{0}, {0}, {0}} : load_balls(balls, lane), {0}, 0};
-        d.b.high += 0.0; /* no sum then gives -0 */
-        descend_exactly(type, out_type, &d, t, to, lane);
-        for (; d.row < t->rows; d.row++) {
-            const vf64 x = load_term_of_row(type, out_type, t, d.row, lane);
-            vf64 prefix;
-            add_to_prefix(&d.b, to.exclusive ? d.late : x);
-            d.late = x;
-            if (__builtin_expect(!round_prefix_quickly(type, out_type, d.b, &prefix), 0)) {
-                vi64 doubt = v_load(undecided + lane);
-                prefix = round_prefix(out_type, d.b.high, d.b.low, d.b.error, &doubt);
-                v_store(undecided + lane, (vf64)doubt);
-                any_undecided |= doubt;
-            }
-            store_floats(out_type, to.at + d.row * to.pitch + lane * wf_size_of(out_type), prefix);
-        }
-        if (to.exclusive)
-            add_to_prefix(&d.b, d.late);
-        store_balls(balls, lane, d.b);
-        finite &= are_finite(d.b.high);
+    vi64 any_undecided = {0}, finite = ~any_undecided, loose = {0};
+    for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES)
+        loose |= v_load(balls->error + lane) |
+                 (out_type == WF_F32 ? v_load(balls->low + lane) : (vi64){0});
+    bool exact = !v_any(loose);
+    for (int i = 0; i < t->rows; i++) {
+        const scan_row row = {t->x.at + i * t->x.pitch,
+                              {row_ahead(t, 0, i), row_ahead(t, 1, i)},
+                              to.at + i * to.pitch};
+        int lane = exact ? step_exactly(type, out_type, balls, row, t->lanes, to.exclusive) : 0;
+        exact = lane >= t->lanes;
+        for (; lane < t->lanes; lane += WF_DOUBLES)
+            any_undecided |=
+                step_with_balls(type, out_type, balls, row, lane, to.exclusive, undecided);
     }
+    for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES)
+        finite &= are_finite((vf64)v_load(balls->high + lane));
     return (v_any(any_undecided) ? WF_MET_UNDECIDED : 0) | (v_any(~finite) ? WF_MET_NON_FINITE : 0);
 }
 

@@ -58,7 +58,6 @@ WF_SPECIALIZED int64_t map_as(wf_type type, unsigned may, const wf_mapping *m)
     const int64_t y_step = along ? WF_VECTOR_BYTES : m->y.pitch;
     const int64_t mask_step = along ? lanes * m->mask_size : m->mask.pitch;
     const int64_t to_step = along ? WF_VECTOR_BYTES : m->lanes * width;
-    const int64_t ahead = along ? WF_FAR_BYTES : WF_NEAR_BYTES;
     int64_t total[WF_VECTOR_BYTES] = {0};
     WF_ASSERT(!filters || width > 1 || -steps >= INT8_MIN);
     for (int lane = 0; lane < (along ? 1 : m->lanes); lane += lanes) {
@@ -68,9 +67,11 @@ WF_SPECIALIZED int64_t map_as(wf_type type, unsigned may, const wf_mapping *m)
         for (int i = 0; i < steps; i++) {
             const vi64 x = v_load(m->x.at + x_at), y = has_y ? v_load(m->y.at + y_at) : (vi64){0};
             vi64 out = masks ? masked_out(width, may, m, m->mask.at + mask_at) : (vi64){0};
-            v_prefetch_far(m->x.at + x_at, ahead);
-            if (has_y)
-                v_prefetch_far(m->y.at + y_at, ahead);
+            if (along) {
+                v_prefetch_far(m->x.at + x_at, WF_FAR_BYTES);
+                if (has_y)
+                    v_prefetch_far(m->y.at + y_at, WF_FAR_BYTES);
+            }
             if (wf_is_float(type) && (may == MAY_DO_ALL ? m->skip_nan : may & MAY_SKIP))
                 out |= v_is_nan(type, x) | v_is_nan(type, y);
             const vi64 value = mapped(type, may, m, x, y);
@@ -85,11 +86,11 @@ WF_SPECIALIZED int64_t map_as(wf_type type, unsigned may, const wf_mapping *m)
             }
             x_at += x_step, y_at += y_step, to_at += to_step, mask_at += mask_step;
         }
-        if (filters)
+        if (filters && (along || m->dropped))
             count_dropped(width, m->dropped ? m->dropped + lane : total, tally);
     }
     int64_t sum = 0;
-    for (int k = 0; filters && !m->dropped && k < lanes; k++)
+    for (int k = 0; filters && along && k < lanes; k++)
         sum += total[k];
     return sum;
 }

@@ -50,11 +50,8 @@ WF_SPECIALIZED void add_rough_terms(wf_type type, term_form form, rough_sum *s, 
 }
 
 /* Whether products of doubles that come to nothing may have underflowed. */
-WF_SPECIALIZED vi64 are_nonzero(term_form form, vf64 x, vf64 y, vf64 w)
+WF_SPECIALIZED vi64 are_nonzero(vf64 x, vf64 y, vf64 w)
 {
-    if (form == COMPLEX_PRODUCTS)
-        return (vi64)(((x != 0) | (v_swap_neighbours(x) != 0)) &
-                      ((y != 0) | (v_swap_neighbours(y) != 0)));
     return (vi64)((x != 0) & (y != 0) & (w != 0));
 }
 

@@ -28,7 +28,11 @@ WF_SPECIALIZED vi64 find_nonzero(term_form form, const wf_panels *t, int lane)
     vi64 nonzero = {0};
     for (int i = 0; i < t->rows; i++) {
         const operands o = operands_at(WF_F64, form, t, i, lane);
-        nonzero |= form == SQUARES ? (vi64)o.x : are_nonzero(form, o.x, o.y, o.w);
+        const factors f = factors_of(form, t->pairing, o.x, o.y, o.w);
+        if (form == COMPLEX_PRODUCTS)
+            nonzero |= are_nonzero(f.x[0], f.y[0], f.y[0]) | are_nonzero(f.x[1], f.y[1], f.y[1]);
+        else
+            nonzero |= form == SQUARES ? (vi64)o.x : are_nonzero(o.x, o.y, o.w);
     }
     return (vi64)((vf64)(nonzero & INT64_MAX) != 0);
 }

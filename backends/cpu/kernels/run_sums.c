@@ -47,14 +47,14 @@ WF_SPECIALIZED void add_to_run(wf_type type, term_form form, twist tw, rough_sum
     add_rough_terms(type, real, s, factors_of(real, WF_UNPAIRED, o.x, o.y, o.w));
 }
 
-static vi64 has_nonzero(term_form form, const wf_panels *t, int begin, int end)
+static vi64 has_nonzero(term_form form, twist tw, const wf_panels *t, int begin, int end)
 {
     vi64 nonzero = {0};
     for (int at = begin; at < end; at += WF_VECTOR_BYTES) {
         const int bytes = (int)wf_imin(end - at, WF_VECTOR_BYTES);
         const operands o = form == TRIPLES ? operands_of_run(WF_F64, TRIPLES, t, at, true, bytes)
                                            : operands_of_run(WF_F64, PRODUCTS, t, at, true, bytes);
-        nonzero |= are_nonzero(form, o.x, o.y, o.w);
+        nonzero |= are_nonzero(o.x, form == COMPLEX_PRODUCTS ? twisted(tw, o.y) : o.y, o.w);
     }
     return nonzero;
 }
@@ -84,7 +84,7 @@ WF_SPECIALIZED wf_ball ball_of_run(wf_type type, term_form form, twist tw, const
     if (form == TRIPLES)
         s.magnified = v_total(s.magnified);
     const bool nonzero =
-        s.size[0] != 0 || (form != VALUES && v_any(has_nonzero(form, t, begin, end)));
+        s.size[0] != 0 || (form != VALUES && v_any(has_nonzero(form, tw, t, begin, end)));
     const vf64 error = rough_error(form, s, (vf64){0}, v_splat_bits(8, -(uint64_t)nonzero), depth);
     return (wf_ball){s.high[0], s.low[0], error[0]};
 }
@@ -93,7 +93,7 @@ static inline void store_ball(wf_balls *balls, const wf_panels *t, const wf_runs
                               wf_ball b)
 {
     const int lane = runs->lane + k;
-    if (!t->fresh || (!k && runs->done))
+    if (wf_run_joins(t, runs, k))
         wf_ball_merge(&b, wf_ball_at(balls, lane));
     balls->high[lane] = b.high;
     balls->low[lane] = b.low;

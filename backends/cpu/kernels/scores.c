@@ -53,13 +53,12 @@ WF_SPECIALIZED void score_packed(wf_type type, int components, vi64 flip, const 
     const int vector = WF_DOUBLES * wf_size_of(type);
     for (int i = 0; i < t->rows; i++) {
         const char *at = t->x.at + i * t->x.pitch;
-        const int64_t ahead = t->rows == 1 ? WF_FAR_BYTES : t->rows * t->x.pitch;
         for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES, to += WF_DOUBLES) {
             vf64 v[WF_MOST_PACKED], c[WF_MOST_PACKED];
             WF_UNROLLED
             for (int j = 0; j < components; j++, at += vector) {
                 if (j * vector % WF_LINE_BYTES < vector)
-                    v_prefetch_far(at, ahead);
+                    v_prefetch_far(at, WF_FAR_BYTES);
                 v[j] = v_widen(type, at);
             }
             WF_UNROLLED

@@ -32,6 +32,7 @@ const wf_cpu_kernels WF_KERNEL(kernels) = {
     .extreme_lanes = WF_KERNEL(extreme_lanes),
     .integer_lanes = WF_KERNEL(integer_lanes),
     .bound_lanes = WF_KERNEL(bound_lanes),
+    .survey = WF_KERNEL(survey),
     .choose_frame = WF_KERNEL(choose_frame),
     .move_to_frame = WF_KERNEL(move_to_frame),
     .scan_lanes = WF_KERNEL(scan_lanes),

@@ -379,14 +379,9 @@ WF_SPECIALIZED vi64 v_now(vi64 v)
     return v;
 }
 
-/* Each byte of the mask is all ones or zero. */
 WF_SPECIALIZED vi64 v_select(vi64 mask, vi64 if_set, vi64 if_clear)
 {
-#if defined WF_AVX2 && !defined WF_AVX512
-    return (vi64)_mm256_blendv_epi8((__m256i)if_clear, (__m256i)if_set, (__m256i)mask);
-#else
     return (if_set & mask) | (if_clear & ~mask);
-#endif
 }
 
 /* All ones where the signed lanes of a exceed those of b. */
@@ -421,8 +416,7 @@ WF_SPECIALIZED vi64 v_max(int width, vi64 a, vi64 b)
 #endif
 }
 
-/* The lesser or the greater of floats. Of NaNs, or of two zeros, the order of the operands
- * alone says which it gives. */
+/* The lesser or the greater of floats. If either is NaN, or both are zeros, it gives b. */
 WF_SPECIALIZED vi64 v_extreme_floats(wf_type type, bool least, vi64 a, vi64 b)
 {
 #if defined WF_AVX512
@@ -437,8 +431,8 @@ WF_SPECIALIZED vi64 v_extreme_floats(wf_type type, bool least, vi64 a, vi64 b)
         return least ? WF_EXTREME(min_ps, vf32) : WF_EXTREME(max_ps, vf32);
     return least ? WF_EXTREME(min_pd, vf64) : WF_EXTREME(max_pd, vf64);
 #else
-    const vi64 less = type == WF_F32 ? (vi64)((vf32)a < (vf32)b) : (vi64)((vf64)a < (vf64)b);
-    return least ? v_select(less, a, b) : v_select(less, b, a);
+    const vi64 l = least ? a : b, r = least ? b : a;
+    return v_select(type == WF_F32 ? (vi64)((vf32)l < (vf32)r) : (vi64)((vf64)l < (vf64)r), a, b);
 #endif
 }
 
@@ -480,13 +474,15 @@ WF_SPECIALIZED bool v_any(vi64 v)
 #endif
 }
 
-/* A NaN equals nothing. */
-WF_SPECIALIZED bool v_any_unequal(vf64 a, vf64 b)
+/* Whether any lane is a number other than zero. */
+WF_SPECIALIZED bool v_any_nonzero(vf64 v)
 {
 #if defined WF_AVX512
-    return _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ);
+    return _mm512_cmp_pd_mask(v, (vf64){0}, _CMP_NEQ_OQ);
+#elif defined WF_AVX2
+    return _mm256_movemask_pd(_mm256_cmp_pd(v, (vf64){0}, _CMP_NEQ_OQ));
 #else
-    return v_any((vi64)(a != b));
+    return v_any((vi64)(v_abs(v) > 0));
 #endif
 }
 
