@@ -10,6 +10,7 @@ enum {
     PIECE = 512,            /* of terms that are made here */
     SHARED_PIECE = 1 << 15, /* a constant one is read again, from L2 */
     LEAST_ROW = 512,        /* shorter ones are staged together */
+    LEAST_TWISTED_ROW = 64, /* of a complex dot, whose staging costs more */
     /* A search for one hit takes a little at first, and then ever more at a time. */
     FIRST_SEARCH = 128,
     LONGEST_SEARCH = 1 << 16
@@ -138,6 +139,24 @@ __attribute__((noinline)) static void fold_shared_in_place(folder *f, wf_range r
                            .rows = 1};
         wf_name_operands(r, from[WF_OPERAND_Y], from[WF_OPERAND_WEIGHTS], &terms);
         wf_add_row_sums(p, f->kernels, &f->sums, &terms, 0, false);
+    }
+}
+
+/* One part of a complex dot is a real dot of twice the length. */
+__attribute__((noinline)) static void fold_twisted(folder *f, wf_range range)
+{
+    const wf_recipe *r = &f->p->recipe;
+    const int64_t size = wf_size_of(r->type), most = 2 * PIECE * (int64_t)sizeof(double) / size;
+    _Alignas(64) double y[2 * PIECE];
+    f->count += range.end - range.begin;
+    for (int64_t at = 2 * range.begin; at < 2 * range.end; at += most) {
+        const wf_panels terms = {.y = {f->row.at[WF_OPERAND_Y] + at * size, 0},
+                                 .type = r->type,
+                                 .lanes = (int)wf_imin(2 * range.end - at, most),
+                                 .pairing = wf_pairing_of(r)};
+        f->kernels->twist(y, &terms, (int)f->row.index);
+        add_terms(f, 0,
+                  &(wf_terms){f->row.at[WF_OPERAND_X] + at * size, y, terms.lanes, r->type, false});
     }
 }
 
@@ -341,6 +360,9 @@ static void fold_rows(folder *f, wf_cpu_call *call, int64_t output, wf_range ran
         fold_each_row(f, output, range, fold_in_place);
     else if (shares_reads_in_place(p))
         fold_each_row(f, output, range, fold_shared_in_place);
+    else if (wf_is_plain_complex_dot(p) && wf_is_dense(p) &&
+             (p->reduced == 1 || p->dim[0].extent >= LEAST_TWISTED_ROW))
+        fold_each_row(f, output, range, fold_twisted);
     else if (p->recipe.term == WF_TERM_ONE && !(p->features & WF_FILTERS))
         f->word = (uint64_t)(range.end - range.begin);
     else if (wf_can_stage(p))

@@ -38,9 +38,7 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
     const wf_staging *s = &how->staging;
     const wf_recipe *r = &s->recipe;
     const int64_t sets = wf_stage_sets(s);
-    const wf_pairing pairing = !how->call->unpaired ? WF_UNPAIRED
-                               : r->conjugate       ? WF_PAIRED_CONJUGATE
-                                                    : WF_PAIRED;
+    const wf_pairing pairing = how->call->unpaired ? wf_pairing_of(r) : WF_UNPAIRED;
     wf_stage room;
     wf_tile_walk w;
     WF_ASSERT(pairing == WF_UNPAIRED || !((g->first | g->lanes) & 1));

@@ -90,7 +90,7 @@ static void set_panels_in_place(const run_walk *w, const wf_tile *t, wf_panels *
     if (r->state == WF_STATE_STATISTIC)
         wf_name_operands(r, y, (wf_panel){t->at[WF_OPERAND_WEIGHTS], 0}, terms);
     if (wf_is_plain_complex_dot(w->p))
-        terms->pairing = r->conjugate ? WF_PAIRED_CONJUGATE : WF_PAIRED;
+        terms->pairing = wf_pairing_of(r);
 }
 
 static bool is_read_in_place(const wf_problem *p, const wf_staging *s)

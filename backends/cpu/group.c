@@ -39,7 +39,7 @@ int wf_cost_of_run(const wf_problem *p)
     const int size = wf_size_of(p->recipe.stored[WF_STORED_X]);
     const bool gathered = p->recipe.components > 1 || !wf_is_dense(p);
     if (gathered)
-        return p->recipe.components > 1 ? 1 : 12;
+        return p->recipe.components > 1 ? 4 : 12;
     return wf_is_summed(&p->recipe)              ? 36
            : size < 4                            ? 40
            : p->recipe.finish == WF_FINISH_INDEX ? 32
@@ -98,6 +98,16 @@ static bool is_tall(const wf_problem *p, int64_t outputs)
            p->recipe.state != WF_STATE_PRODUCT;
 }
 
+/* States of one step for each 64-bit element gain more from longer rows. */
+static int depth_of(const wf_grouping *how)
+{
+    const wf_recipe *r = &how->call->problem->recipe;
+    const bool values = r->state == WF_STATE_SUM && r->term == WF_TERM_VALUE;
+    const bool light =
+        r->state == WF_STATE_EXTREME || r->state == WF_STATE_INTEGER || (values && !how->direct);
+    return light && wf_size_of(r->type) == 8 ? LEAST_DEPTH : DEPTH;
+}
+
 void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
 {
     const wf_problem *p = call->problem;
@@ -124,9 +134,11 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
     how->stacks = !wide && !p->offsets && !how->in_runs && !is_tall(p, inner->extent) &&
                   may_be_lanes(p, p->reduced + 1);
     /* Unless they are wide columns, a tile takes its outputs whole, and so reads in order. */
-    const int64_t rows = p->offsets             ? LEAST_DEPTH
-                         : wide || how->in_runs ? DEPTH
-                                                : wf_imin(p->length, WF_MAX_ROWS);
+    const int64_t deepest = p->offsets     ? LEAST_DEPTH
+                            : how->in_runs ? DEPTH
+                            : wide         ? depth_of(how)
+                                           : WF_MAX_ROWS;
+    const int64_t rows = p->offsets ? deepest : wf_imin(p->length, deepest);
     int64_t most = wide && how->direct ? WF_MAX_LANES : s->capacity / rows;
     most = wf_imax(most, wf_is_columns(p) ? WF_MOST_TALL : 2 * WF_WIDEST_VECTOR / sizeof(double));
     if (s->converts) /* a transposition takes whole vectors of the elements as they are stored */
@@ -206,7 +218,7 @@ void wf_tile_walk_start(wf_tile_walk *w, const wf_grouping *how, const wf_group 
         p->bytes[WF_OPERAND_Y] && p->dim[0].stride[WF_OPERAND_X] % ALIASED_BYTES == 0;
     const bool in_place =
         how->direct && g->runs * fold == 1 && lanes == padded && p->kind != WF_KIND_SCAN;
-    w->least_rows = !in_place ? 0 : crowded ? LEAST_DEPTH : DEPTH;
+    w->least_rows = !in_place ? 0 : crowded ? LEAST_DEPTH : depth_of(how);
     w->most_rows = (int)wf_imin(s->capacity / padded, WF_MAX_ROWS);
     if (p->recipe.state == WF_STATE_PRODUCT)
         w->most_rows &= -WF_PRODUCT_ROWS;

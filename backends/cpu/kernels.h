@@ -67,6 +67,9 @@ typedef struct wf_cpu_kernels {
     void (*exact)(wf_accumulator *acc, const wf_terms *terms);
     /* Multiplies by 2^WF_LIFT. */
     void (*lift)(double *to, const double *from, int64_t n);
+    /* From the y of one row of paired terms, the factors whose dot with x is one part. It writes
+     * whole vectors. */
+    void (*twist)(void *to, const wf_panels *terms, int part);
     wf_record_ops records;
     /* n is not zero. The index is the position in x: the last among ties, if `last`. */
     wf_extreme (*extreme)(const wf_recipe *r, const void *x, int64_t n, bool last);

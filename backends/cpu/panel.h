@@ -35,6 +35,11 @@ typedef struct wf_panel {
 /* Whether lanes are the real and imaginary parts of complex products, by turns. */
 typedef enum wf_pairing { WF_UNPAIRED, WF_PAIRED, WF_PAIRED_CONJUGATE } wf_pairing;
 
+static inline wf_pairing wf_pairing_of(const wf_recipe *r)
+{
+    return r->conjugate ? WF_PAIRED_CONJUGATE : WF_PAIRED;
+}
+
 /* Terms as the kernels take them: x, or x * y if there is a y, or w * x * y if there is a w too. */
 typedef struct wf_panels {
     wf_panel x, y;

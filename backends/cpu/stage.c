@@ -383,30 +383,38 @@ static void stage_scores(stager *g, wf_panels *panels)
     score(g, from, panels);
 }
 
-/* Whether the components of neighbouring lanes follow each other, and need no map. */
-static bool is_packed(const stager *g)
+/* Whether whole vectors, which need no map, follow each other at this stride. */
+static bool is_packed(const stager *g, const int64_t *stride)
 {
     const wf_problem *p = g->s->p;
     const int64_t components = p->recipe.components;
     return is_scored(&p->recipe) && components > 1 && components <= WF_MOST_PACKED &&
            wf_has_only(p, WF_PLAIN_TERMS | WF_HAS_COMPONENTS) && !g->tile->start &&
-           g->tile->lane[WF_OPERAND_X] == components * wf_size_of(p->recipe.type);
+           stride[WF_OPERAND_X] == components * wf_size_of(p->recipe.type);
 }
 
-/* Fetches each component as if it were a lane. */
-static void stage_packed(const stager *g, wf_panels *panels)
+/* Fetches each component as if it were a lane, or else a row. */
+static void stage_packed(const stager *g, bool as_lanes, wf_panels *panels)
 {
     const wf_recipe *r = &g->s->p->recipe;
-    int64_t step[WF_INPUTS] = {0};
+    const int components = (int)r->components, size = wf_size_of(r->type);
+    const int64_t step[WF_INPUTS] = {[WF_OPERAND_X] = size};
+    wf_panel from[WF_MOST_PACKED];
     wf_tile reals = *g->tile;
-    stager wider = *g;
-    step[WF_OPERAND_X] = wf_size_of(r->type);
-    reals.lane = step;
-    reals.lanes *= (int)r->components;
-    wider.tile = &reals;
-    wider.lanes *= (int)r->components;
-    panels->x = fetch(&wider, WF_OPERAND_X, 0, wf_size_of(r->type), g->room->x);
-    score(g, NULL, panels);
+    stager split = *g;
+    split.tile = &reals;
+    if (as_lanes) {
+        reals.lane = step;
+        reals.lanes *= components;
+        split.lanes *= components;
+    } else {
+        reals.row = step;
+        reals.rows *= components;
+    }
+    panels->x = fetch(&split, WF_OPERAND_X, 0, size, g->room->x);
+    for (int j = 0; j < components; j++)
+        from[j] = (wf_panel){panels->x.at + j * panels->x.pitch, components * panels->x.pitch};
+    score(g, as_lanes ? NULL : from, panels);
 }
 
 int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_stage *room,
@@ -428,8 +436,8 @@ int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_st
         panels->y = (wf_panel){NULL, 0};
         return 0;
     }
-    if (is_packed(&g)) {
-        stage_packed(&g, panels);
+    if (is_packed(&g, tile->lane) || (tile->fold == 1 && is_packed(&g, tile->row))) {
+        stage_packed(&g, is_packed(&g, tile->lane), panels);
         return 0;
     }
     const int64_t dropped =

@@ -21,30 +21,24 @@ WF_SPECIALIZED vi64 may_matter(vf64 size, vball b)
     return (vi64)size & v_greater(8, (vi64)size, least);
 }
 
-/* `size` is the sum of the terms' magnitudes, or zero in lanes that are given up. Rows that have
- * come to nothing are dropped. */
+/* `size` is the sum of the terms' magnitudes, or zero in lanes that are given up. */
 WF_SPECIALIZED void distil(vball b[ABREAST], vf64 terms[][ABREAST], int rows, vf64 size[ABREAST])
 {
     const vi64 live[] = {(vi64)(size[0] != 0), (vi64)(size[1] != 0)};
     while (v_any(may_matter(size[0], b[0]) | may_matter(size[1], b[1]))) {
         vf64 s[ABREAST], sum[ABREAST] = {{0}}, left[ABREAST] = {{0}};
-        int kept = 0;
         WF_UNROLLED
         for (int k = 0; k < ABREAST; k++)
             s[k] = (size[k] + size[k]) + (size[k] + size[k]);
         for (int i = 0; i < rows; i++) {
-            vi64 any = {0};
             WF_UNROLLED
             for (int k = 0; k < ABREAST; k++) {
                 const vf64 q = (s[k] + terms[i][k]) - s[k], rest = terms[i][k] - q;
                 sum[k] += q;
-                terms[kept][k] = rest;
+                terms[i][k] = rest;
                 left[k] += v_abs(rest);
-                any |= (vi64)v_abs(rest);
             }
-            kept += v_any(any);
         }
-        rows = kept;
         WF_UNROLLED
         for (int k = 0; k < ABREAST; k++) {
             if (v_any_nonzero(sum[k]))

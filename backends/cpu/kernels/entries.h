@@ -16,6 +16,7 @@
 void WF_KERNEL(add_terms)(wf_sum *sum, const wf_terms *terms);
 void WF_KERNEL(add_exactly)(wf_accumulator *acc, const wf_terms *terms);
 void WF_KERNEL(lift)(double *to, const double *from, int64_t n);
+void WF_KERNEL(twist)(void *to, const wf_panels *terms, int part);
 void WF_KERNEL(write_records)(wf_record *records, const wf_bounded_sum *sums, int64_t count,
                               int ranks);
 void WF_KERNEL(read_records)(wf_record_sums *sums, const wf_record *records, int count, int ranks);

@@ -156,3 +156,22 @@ void WF_KERNEL(add_runs)(wf_balls *balls, const wf_panels *terms, const wf_runs 
     else
         add_typed_runs(WF_F64, balls, &t, runs);
 }
+
+WF_SPECIALIZED void twist_row(wf_type type, char *to, const wf_panels *t, twist tw)
+{
+    const int bytes = t->lanes * wf_size_of(type), vector = WF_DOUBLES * wf_size_of(type);
+    const char *y = t->y.at;
+    for (int at = 0; at < bytes; at += vector) {
+        const vi64 v = v_load_first(y + at, (int)wf_imin(bytes - at, vector), bytes - at);
+        v_prefetch_far(y + at, WF_FAR_BYTES);
+        store_floats(type, to + at, twisted(tw, v_widen(type, &v)));
+    }
+}
+
+void WF_KERNEL(twist)(void *to, const wf_panels *terms, int part)
+{
+    if (terms->type == WF_F32)
+        twist_row(WF_F32, to, terms, twist_of(terms->pairing, part));
+    else
+        twist_row(WF_F64, to, terms, twist_of(terms->pairing, part));
+}

@@ -46,24 +46,31 @@ WF_SPECIALIZED vi64 length_keys(wf_type type, vf64 *c, int components, vi64 flip
            v_is_nan(WF_F64, (vi64)chain);
 }
 
-/* Of components that lie together in one panel. */
-WF_SPECIALIZED void score_packed(wf_type type, int components, vi64 flip, const wf_panels *t,
-                                 double *to)
+/* If they are `packed`, the panels are one, a vector apart, and hold the components by turns. */
+WF_SPECIALIZED void score_few(wf_type type, int components, bool packed, vi64 flip,
+                              const wf_panel *panels, const wf_panels *t, double *to)
 {
-    const int vector = WF_DOUBLES * wf_size_of(type);
+    const int vector = WF_DOUBLES * wf_size_of(type), step = packed ? components * vector : vector;
     for (int i = 0; i < t->rows; i++) {
-        const char *at = t->x.at + i * t->x.pitch;
-        for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES, to += WF_DOUBLES) {
+        const char *from[WF_MOST_PACKED];
+        WF_UNROLLED
+        for (int j = 0; j < components; j++)
+            from[j] =
+                packed ? t->x.at + i * t->x.pitch + j * vector : panels[j].at + i * panels[j].pitch;
+        for (int lane = 0, at = 0; lane < t->lanes;
+             lane += WF_DOUBLES, to += WF_DOUBLES, at += step) {
             vf64 v[WF_MOST_PACKED], c[WF_MOST_PACKED];
             WF_UNROLLED
-            for (int j = 0; j < components; j++, at += vector) {
-                if (j * vector % WF_LINE_BYTES < vector)
-                    v_prefetch_far(at, WF_FAR_BYTES);
-                v[j] = v_widen(type, at);
-            }
-            WF_UNROLLED
             for (int j = 0; j < components; j++)
-                c[j] = components == 2 ? v_alternate(v[0], v[1], j) : v_thirds(v, j);
+                c[j] = v[j] = v_widen(type, from[j] + at);
+            if (packed) {
+                WF_UNROLLED
+                for (int j = 0; j < components; j++) {
+                    if (j * vector % WF_LINE_BYTES < vector)
+                        v_prefetch_far(from[j] + at, WF_FAR_BYTES);
+                    c[j] = components == 2 ? v_alternate(v[0], v[1], j) : v_thirds(v, j);
+                }
+            }
             v_store(to, (vf64)length_keys(type, c, components, flip));
         }
     }
@@ -73,11 +80,11 @@ WF_SPECIALIZED void score_as(wf_type type, const wf_recipe *r, const wf_panel *f
                              const wf_panels *t, double *to)
 {
     const vi64 flip = v_splat_bits(8, r->minimum ? UINT64_MAX : 0);
-    if (!from) {
+    if (r->term == WF_TERM_LENGTH && (r->components == 2 || r->components == 3)) {
         if (r->components == 2)
-            score_packed(type, 2, flip, t, to);
+            score_few(type, 2, !from, flip, from, t, to);
         else
-            score_packed(type, 3, flip, t, to);
+            score_few(type, 3, !from, flip, from, t, to);
         return;
     }
     const int factors = r->term == WF_TERM_LENGTH ? (int)r->components : 2;

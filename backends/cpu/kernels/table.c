@@ -13,6 +13,7 @@ const wf_cpu_kernels WF_KERNEL(kernels) = {
     .sum = WF_KERNEL(add_terms),
     .exact = WF_KERNEL(add_exactly),
     .lift = WF_KERNEL(lift),
+    .twist = WF_KERNEL(twist),
     .records = {WF_KERNEL(write_records), WF_KERNEL(read_records)},
     .extreme = WF_KERNEL(find_extreme),
     .integer = WF_KERNEL(fold_integers),
