@@ -25,7 +25,10 @@ wf_pass wf_usual_pass(const wf_problem *p)
 
 static void add_sums(const wf_staging *s, wf_method method, wf_panels *terms, wf_states *states)
 {
-    s->kernels->add_lanes(states->balls, terms, method);
+    if (method == WF_ADD_IN_LEVELS)
+        s->kernels->add_levels(states, terms);
+    else
+        s->kernels->add_lanes(states->balls, terms, method);
     if (s->recipe.state != WF_STATE_MOMENTS)
         return;
     terms->y = terms->x;

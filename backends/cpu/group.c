@@ -10,6 +10,7 @@ enum {
     /* With a stride of ALIASED_BYTES, more of two operands would overflow an 8-way cache. */
     LEAST_DEPTH = 4,
     ALIASED_BYTES = 2048,
+    LONGEST_SCAN_IN_LANES = 512,
     FEW_COLUMNS = 4,
     FEW_RUNS = 4,                   /* fewer do not repay a group */
     LONGEST_SEARCHED_RUN = 1 << 16, /* a search may end at once */
@@ -78,7 +79,9 @@ bool wf_folds_in_lanes(const wf_problem *p)
         (p->reduced > 1 || p->kind == WF_KIND_SCAN))
         return false;
     return p->offsets || p->length <= LONGEST_ROW_IN_LANES || wf_is_columns(p) ||
-           may_fold_in_runs(p);
+           may_fold_in_runs(p) ||
+           (p->kind == WF_KIND_SCAN && p->length <= LONGEST_SCAN_IN_LANES &&
+            p->dim[1].extent >= WF_MOST_TALL);
 }
 
 /* Such as the parts of many complex columns. Taken a run at a time, they would each read every

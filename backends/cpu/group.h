@@ -49,6 +49,14 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call);
 /* The greatest group of the outputs from `first` up to `end`. */
 wf_group wf_group_at(const wf_grouping *how, int64_t first, int64_t end);
 
+/* How many outputs can be added in levels together, where a tile has room for so many elements. It
+ * must hold all their rows, unless they are one strip. */
+static inline int wf_most_in_levels(const wf_grouping *how, int64_t rows, int capacity)
+{
+    const int grain = how->staging.grain;
+    return rows > WF_MAX_ROWS ? grain : (int)wf_imax(capacity / rows & -grain, grain);
+}
+
 /* Whether a group has too few outputs to fill the lanes, and enough positions to make up for it. */
 bool wf_group_is_tall(const wf_grouping *how, const wf_group *g);
 

@@ -118,6 +118,12 @@ typedef struct wf_cpu_kernels {
     unsigned (*scan_lanes)(wf_balls *balls, const wf_panels *terms, wf_type out_type,
                            const wf_prefixes *to, int64_t *undecided);
 
+    /* As add_lanes and scan_lanes, for WF_ADD_IN_LEVELS. A scan that is fresh starts from the
+     * balls' `high`. Only a panel whose rows are one cache line can be followed by another. */
+    void (*add_levels)(wf_states *states, const wf_panels *terms);
+    unsigned (*scan_levels)(wf_states *states, const wf_panels *terms, wf_type out_type,
+                            const wf_prefixes *to, int64_t *undecided);
+
     /* Each takes the runs of one row into the lanes' states. Weighted and complex products can
      * only be added roughly. Position i of an output has the index i * step, which is positive. */
     void (*add_runs)(wf_balls *balls, const wf_panels *terms, const wf_runs *runs,

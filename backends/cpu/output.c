@@ -5,7 +5,8 @@ enum {
     LONGEST_LIFTED = 1 << 16, /* one thread does that, where a team would share the exact pass */
     /* Columns take the exact pass together, by turns over some rows, and so share cache lines. */
     EXACT_ACCUMULATORS = 16,
-    EXACT_PIECE = 1024
+    EXACT_PIECE = 1024,
+    LEAST_TRIED_IN_LANES = 6 /* fewer leave too many lanes empty */
 };
 
 /* Along a row, the exact pass is as quick as the bounded one on ordinary data. */
@@ -152,17 +153,24 @@ static bool emits_together(const wf_problem *p)
            !wf_is_half(p->recipe.out_type);
 }
 
-__attribute__((noinline)) static void reduce_few(const wf_grouping *how, const wf_group *g)
+/* Returns false if so many outputs are undecided that they are better tried again in lanes. */
+__attribute__((noinline)) static bool reduce_few(const wf_grouping *how, const wf_group *g)
 {
+    const wf_problem *p = how->call->problem;
     wf_folded folded[WF_MOST_TALL];
     int undecided[WF_MOST_TALL], count = 0;
     wf_fold_group(how, g, wf_range_of(how->call->problem, g->first), folded);
     if (emits_together(how->call->problem) && wf_emit_together(how, g, folded))
-        return;
+        return true;
     for (int k = 0; k < wf_group_size(g); k++)
         if (!wf_cpu_emit(how->call, g->first + k, &folded[k]))
             undecided[count++] = k;
+    if (how->in_lanes && p->kind == WF_KIND_REDUCTION && !p->entries &&
+        wf_is_second_order(&p->recipe) && count >= LEAST_TRIED_IN_LANES &&
+        2 * count >= wf_group_size(g))
+        return false;
     wf_reduce_exactly(how->call, g->first, undecided, count);
+    return true;
 }
 
 void wf_reduce_outputs(wf_cpu_call *call, wf_range outputs)
@@ -180,10 +188,12 @@ void wf_reduce_outputs(wf_cpu_call *call, wf_range outputs)
             outputs.begin += wf_reduce_segments(&how, outputs);
         } else {
             const wf_group g = wf_group_at(&how, outputs.begin, outputs.end);
-            if (how.in_lanes && !wf_group_is_tall(&how, &g))
+            if (how.in_lanes && !wf_group_is_tall(&how, &g)) {
                 wf_reduce_lanes(&how, &g);
-            else
-                reduce_few(&how, &g);
+            } else if (!reduce_few(&how, &g)) {
+                wf_start_in_frame(&how);
+                wf_reduce_lanes(&how, &g);
+            }
             outputs.begin += wf_group_size(&g);
         }
     }

@@ -29,6 +29,9 @@ void wf_reduce_outputs(wf_cpu_call *call, wf_range outputs);
 void wf_reduce_lanes(wf_grouping *how, const wf_group *g);
 int wf_reduce_segments(wf_grouping *how, wf_range segments);
 
+/* Spares the next group the attempts that come before a frame. */
+void wf_start_in_frame(wf_grouping *how);
+
 /* Some positions of such a group. `alone`, if it is set, marks segments that the lanes
  * leave out. */
 void wf_reduce_group(wf_grouping *how, const wf_group *g, wf_range range, const uint8_t *alone);

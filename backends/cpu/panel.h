@@ -8,7 +8,7 @@
 
 enum {
     WF_MAX_LANES = 512,    /* a page of doubles from each row, with their balls in L1 */
-    WF_MAX_ROWS = 128,     /* the bounds of rough and distilled sums count on this */
+    WF_MAX_ROWS = 128,     /* the bounds of rough sums, and narrow counts, rely on this */
     WF_WIDEST_VECTOR = 64, /* bytes; the elements of each row fill a whole number of these */
     WF_LONGEST_RUN = 1024, /* of a sum; a longer one repays the setting up of bins */
     WF_MAX_COMPONENTS = 16,
@@ -52,6 +52,12 @@ typedef struct wf_panels {
     wf_pairing pairing;
     wf_panel w;
 } wf_panels;
+
+/* Of a row. */
+static inline int wf_padded_bytes(const wf_panels *t)
+{
+    return (t->lanes * wf_size_of(t->type) + WF_WIDEST_VECTOR - 1) & -WF_WIDEST_VECTOR;
+}
 
 /* Run k of a panel of one row lies from cut[k] up to cut[k + 1], and belongs to lane + k. */
 typedef struct wf_runs {
@@ -169,6 +175,20 @@ typedef struct wf_spans {
 
 enum { WF_FRAMED_X, WF_FRAMED_Y, WF_FRAMED_WEIGHTS, WF_FRAMED_OPERANDS };
 
+enum {
+    WF_LEVELS = 52,
+    WF_LEVELLED_LANES = WF_WIDEST_VECTOR / sizeof(float),
+    WF_MOST_LEVELLED = 4095
+};
+
+/* Exact sums (kernels/levels.c). Only those from `least` to `greatest` may be other than zero. */
+typedef struct wf_levels {
+    double level[WF_LEVELS][WF_LEVELLED_LANES];
+    double beyond[WF_LEVELLED_LANES]; /* not zero if a term was huge or not finite */
+    int least, greatest;
+    bool has_beyond;
+} wf_levels;
+
 /* A state for each lane. */
 typedef struct wf_states {
     union {
@@ -179,6 +199,11 @@ typedef struct wf_states {
         /* Of wf_word_type. An extreme is held as an element, and its index is as wide. */
         struct {
             char word[WF_MAX_LANES * sizeof(uint64_t)], index[WF_MAX_LANES * sizeof(int64_t)];
+        };
+
+        struct {
+            wf_balls of_levels; /* which are balls[0] */
+            wf_levels levels;
         };
 
         wf_spans spans[WF_FRAMED_OPERANDS];
@@ -267,9 +292,9 @@ typedef enum wf_method {
     /* To about twice the elements' precision, with a bound that seldom decides a tie or a zero,
      * unless the terms are floats of like sizes. */
     WF_ADD_ROUGHLY,
-    /* Terms that are not products, however much those of one panel cancel. A lane whose terms are
-     * huge gets an infinite error. */
-    WF_ADD_DISTILLED
+    /* Up to WF_MOST_LEVELLED terms that are not products, however much they cancel. A lane whose
+     * terms are huge gets an infinite error. */
+    WF_ADD_IN_LEVELS
 } wf_method;
 
 /* From states to results. */

@@ -8,13 +8,12 @@ enum {
     /* Sums of so few values are often ties, which need care anyway. */
     MOST_OFTEN_TIED_FLOATS = 8,
     MOST_OFTEN_TIED_DOUBLES = 64,
-    GROUPS_BETWEEN_TRIES = 16,  /* of attempts that have just failed */
-    MOST_DISTILLED_DOUBLES = 64 /* more, over the whole range, are quicker in the exact pass */
+    GROUPS_BETWEEN_TRIES = 16 /* of attempts that have just failed */
 };
 
 /* Each decides nearly all that those before it do. A frame settles underflow, and a variance that
- * is small beside its mean; careful sums settle ties; and distilling settles cancellation. */
-enum { ROUGH, ROUGH_IN_FRAME, CAREFUL, CAREFUL_IN_FRAME, DISTILLED, ATTEMPTS };
+ * is small beside its mean; careful sums settle ties; and levels settle cancellation. */
+enum { ROUGH, ROUGH_IN_FRAME, CAREFUL, CAREFUL_IN_FRAME, IN_LEVELS, ATTEMPTS };
 
 static bool is_framed(int attempt)
 {
@@ -27,7 +26,6 @@ static bool may_help(const wf_finisher *f, int attempt)
     const bool values = r->state == WF_STATE_SUM && r->term == WF_TERM_VALUE;
     const bool starts = f->p->initial != WF_INITIAL_NONE;
     const bool scales = r->type == WF_F64 && r->out_type == WF_F64;
-    const int longest = r->type == WF_F32 ? WF_MAX_ROWS : MOST_DISTILLED_DOUBLES;
     const int64_t length = f->range.end - f->range.begin;
     if (attempt < CAREFUL && wf_size_of(r->out_type) > wf_size_of(r->type))
         return false;
@@ -36,7 +34,7 @@ static bool may_help(const wf_finisher *f, int attempt)
                                  : length > MOST_OFTEN_TIED_FLOATS && !f->g->in_runs;
     if (is_framed(attempt))
         return !values && !starts && (scales || wf_is_second_order(r));
-    return attempt != DISTILLED || (values && f->p->reduced == 1 && length <= longest);
+    return attempt != IN_LEVELS || (values && length <= WF_MOST_LEVELLED);
 }
 
 /* `to` is only borrowed. */
@@ -95,19 +93,20 @@ __attribute__((noinline)) static bool add_in_frame(wf_finisher *f, const wf_grou
 
 static bool try_part(wf_finisher *f, const wf_group *part, int attempt, wf_results *to)
 {
-    const wf_method method = attempt == DISTILLED ? WF_ADD_DISTILLED
+    const wf_method method = attempt == IN_LEVELS ? WF_ADD_IN_LEVELS
                              : attempt < CAREFUL  ? WF_ADD_ROUGHLY
                                                   : WF_ADD_CAREFULLY;
     return is_framed(attempt) ? add_in_frame(f, part, method, to)
                               : add_and_round(f, part, (wf_pass){.method = method}, to);
 }
 
-/* One tile must hold all the rows of a part that is distilled. */
 static int widest_part(const wf_finisher *f, int attempt)
 {
     const wf_staging *s = &f->how->staging;
-    if (attempt == DISTILLED)
-        return (int)(s->capacity / (f->range.end - f->range.begin)) & -s->grain;
+    if (attempt == IN_LEVELS)
+        return f->p->reduced > 1
+                   ? s->grain
+                   : wf_most_in_levels(f->how, f->range.end - f->range.begin, s->capacity);
     return is_framed(attempt) ? (int)wf_imin(WF_MOST_SHARED_LANES, s->capacity / 8) & -s->grain
                               : f->size;
 }
@@ -162,10 +161,20 @@ __attribute__((noinline)) static int try_again(wf_finisher *f, int attempt, int 
     return count_undecided(f, 0, f->size);
 }
 
+static wf_habit *habit_of(wf_grouping *how)
+{
+    return how->call->habit ? how->call->habit : &how->habit;
+}
+
+void wf_start_in_frame(wf_grouping *how)
+{
+    *habit_of(how) = (wf_habit){ROUGH_IN_FRAME, 1};
+}
+
 bool wf_decide_sums(wf_finisher *f)
 {
     wf_grouping *how = f->how;
-    wf_habit *habit = how->call->habit ? how->call->habit : &how->habit;
+    wf_habit *habit = habit_of(how);
     int attempt = habit->groups ? habit->attempt : ROUGH, left = f->size;
     habit->groups -= habit->groups > 0;
     attempt = may_help(f, attempt) ? attempt : CAREFUL;

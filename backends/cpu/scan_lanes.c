@@ -3,9 +3,12 @@
 #include "backends/cpu/scanner.h"
 #include "core/base/fpenv.h"
 
+enum { LEAST_IN_LEVELS = 4 }; /* fewer neighbouring lines are quicker one by one */
+
 typedef struct lane_scan {
     const wf_grouping *how;
     const wf_group *g;
+    bool in_levels;
     wf_states states;
     wf_results totals;
 } lane_scan;
@@ -60,6 +63,15 @@ static void open_lanes(lane_scan *s, int lanes)
         s->states.balls->high[k] += wf_load_float(row + k * size, r->out_type);
 }
 
+static unsigned scan_sums(lane_scan *s, const wf_panels *terms, const wf_prefixes *to)
+{
+    const wf_cpu_kernels *kernels = s->how->call->kernels;
+    const wf_type out_type = s->how->call->problem->recipe.out_type;
+    return s->in_levels
+               ? kernels->scan_levels(&s->states, terms, out_type, to, s->totals.undecided)
+               : kernels->scan_lanes(s->states.balls, terms, out_type, to, s->totals.undecided);
+}
+
 /* Returns whether any lane has an undecided prefix. With `writes` false, that is all it does. */
 static bool scan_group(lane_scan *s, bool writes)
 {
@@ -83,11 +95,11 @@ static bool scan_group(lane_scan *s, bool writes)
         const wf_prefixes to = {direct ? out.at : room.spare, direct ? out.row : pitch,
                                 p->exclusive};
         wf_panels terms = {
-            .ahead = {w.ahead[0], wf_tile_walk_ahead(&w, WF_OPERAND_OUT, out.at, at)}};
+            .ahead = {w.ahead[0], wf_tile_walk_ahead(&w, WF_OPERAND_OUT, out.at, at)},
+            .fresh = !at};
         wf_stage_tile(&how->staging, &w.tile, 0, &room, &terms);
         if (r->state == WF_STATE_SUM)
-            met |=
-                kernels->scan_lanes(s->states.balls, &terms, r->out_type, &to, s->totals.undecided);
+            met |= scan_sums(s, &terms, &to);
         else
             kernels->scan_words(r, &(wf_words){.panel = &terms, .prefixes = to},
                                 (uint64_t *)s->states.word);
@@ -97,11 +109,9 @@ static bool scan_group(lane_scan *s, bool writes)
     if (r->state != WF_STATE_SUM)
         return false;
     if (p->write_total) {
-        const wf_panel zeros = {memset(room.x, 0, (size_t)pitch), 0};
-        met |= kernels->scan_lanes(
-            s->states.balls,
-            &(wf_panels){.x = zeros, .ahead = {zeros, zeros}, r->out_type, lanes, 1}, r->out_type,
-            &(wf_prefixes){s->totals.value, 0, false}, s->totals.undecided);
+        const wf_panel zeros = {memset(room.x, 0, (size_t)lanes * sizeof(double)), 0};
+        met |= scan_sums(s, &(wf_panels){.x = zeros, .ahead = {zeros, zeros}, r->type, lanes, 1},
+                         &(wf_prefixes){s->totals.value, 0, false});
     }
     if (!(met & WF_MET_NON_FINITE) || !wf_fpenv_may_have_overflowed())
         return met & WF_MET_UNDECIDED;
@@ -112,13 +122,14 @@ static bool scan_group(lane_scan *s, bool writes)
 
 /* Scans a group, and marks the lines that must be done again. In a trial it only marks them. */
 __attribute__((noinline)) static bool try_group(const wf_grouping *how, const wf_group *g,
-                                                bool trial, bool *again)
+                                                bool in_levels, bool trial, bool *again)
 {
     const wf_problem *p = how->call->problem;
     const int size = wf_size_of(p->recipe.out_type);
     lane_scan s;
     s.how = how;
     s.g = g;
+    s.in_levels = in_levels;
     const bool any = scan_group(&s, !trial);
     for (int k = 0; k < wf_group_size(g); k++)
         again[k] = any && s.totals.undecided[k];
@@ -133,37 +144,57 @@ __attribute__((noinline)) static bool try_group(const wf_grouping *how, const wf
     return any;
 }
 
+static wf_group next_group(const wf_grouping *how, wf_range lines, bool in_levels)
+{
+    const wf_problem *p = how->call->problem;
+    const int room =
+        (int)wf_imin(how->staging.capacity, WF_STAGE_BYTES / wf_size_of(p->recipe.out_type));
+    const int most = p->write_total ? how->staging.grain : wf_most_in_levels(how, p->length, room);
+    return wf_group_at(how, lines.begin,
+                       in_levels ? wf_imin(lines.end, lines.begin + most) : lines.end);
+}
+
 /* The lines have had a trial, and none is undecided. */
-static void scan_tried(const wf_grouping *how, wf_range lines)
+static void scan_tried(const wf_grouping *how, wf_range lines, bool in_levels)
 {
     bool again[WF_MAX_LANES];
     while (lines.begin < lines.end) {
-        const wf_group g = wf_group_at(how, lines.begin, lines.end);
-        try_group(how, &g, false, again);
+        const wf_group g = next_group(how, lines, in_levels);
+        try_group(how, &g, in_levels, false, again);
         lines.begin += wf_group_size(&g);
+    }
+}
+
+/* Lines that stay undecided are tried in levels, and then go alone. */
+static void scan_groups(const wf_grouping *how, wf_range lines, bool in_levels)
+{
+    const wf_problem *p = how->call->problem;
+    /* A line that is scanned in place cannot be done again. */
+    const bool trial = p->recipe.state == WF_STATE_SUM && wf_scans_in_place(p);
+    const bool may_level = !in_levels && p->length <= WF_MOST_LEVELLED;
+    bool again[WF_MAX_LANES];
+    while (lines.begin < lines.end) {
+        const wf_group g = next_group(how, lines, in_levels);
+        const int count = wf_group_size(&g);
+        const bool any = try_group(how, &g, in_levels, trial, again);
+        for (int k = 0, end; (any || trial) && k < count; k = end) {
+            for (end = k + 1; end < count && again[end] == again[k];)
+                end++;
+            const wf_range alike = {g.first + k, g.first + end};
+            if (again[k] && may_level && end - k >= LEAST_IN_LEVELS)
+                scan_groups(how, alike, true);
+            else if (again[k])
+                wf_scan_lines(how->call, alike.begin, alike.end);
+            else if (trial)
+                scan_tried(how, alike, in_levels);
+        }
+        lines.begin += count;
     }
 }
 
 void wf_scan_lanes(wf_cpu_call *call, wf_range lines)
 {
-    const wf_problem *p = call->problem;
-    /* A line that is scanned in place cannot be done again. */
-    const bool trial = p->recipe.state == WF_STATE_SUM && wf_scans_in_place(p);
-    bool again[WF_MAX_LANES];
     wf_grouping how;
     wf_grouping_init(&how, call);
-    while (lines.begin < lines.end) {
-        const wf_group g = wf_group_at(&how, lines.begin, lines.end);
-        const int count = wf_group_size(&g);
-        const bool any = try_group(&how, &g, trial, again);
-        for (int k = 0, end; (any || trial) && k < count; k = end) {
-            for (end = k + 1; end < count && again[end] == again[k];)
-                end++;
-            if (again[k])
-                wf_scan_lines(call, g.first + k, g.first + end);
-            else if (trial)
-                scan_tried(&how, (wf_range){g.first + k, g.first + end});
-        }
-        lines.begin += count;
-    }
+    scan_groups(&how, lines, false);
 }

@@ -41,7 +41,9 @@ void WF_KERNEL(choose_frame)(const wf_recipe *recipe, const wf_states *s, int la
 wf_panel WF_KERNEL(move_to_frame)(const wf_frame *frame, int which, const wf_panels *terms,
                                   const wf_runs *runs, char *room);
 void WF_KERNEL(survey)(wf_spans *spans, const wf_panels *terms, const wf_runs *runs);
-void WF_KERNEL(distil_lanes)(wf_balls *balls, const wf_panels *t);
+void WF_KERNEL(add_levels)(wf_states *states, const wf_panels *terms);
+unsigned WF_KERNEL(scan_levels)(wf_states *states, const wf_panels *terms, wf_type out_type,
+                                const wf_prefixes *to, int64_t *undecided);
 void WF_KERNEL(multiply_lanes)(wf_states *states, const wf_panels *terms);
 void WF_KERNEL(extreme_lanes)(const wf_recipe *r, wf_states *s, const wf_panels *terms,
                               int64_t first, int64_t step);

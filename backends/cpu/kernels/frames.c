@@ -13,6 +13,11 @@ enum { MOST_SCALE_BITS = WF_MOST_LIFT / 2 };
 
 WF_STATIC_ASSERT((int)MOST_SCALE_BITS <= (int)WF_EXPONENT_BIAS, "a scale would overflow");
 
+WF_SPECIALIZED vf64 greater_of(vf64 a, vf64 b)
+{
+    return (vf64)v_extreme_floats(WF_F64, false, (vi64)a, (vi64)b);
+}
+
 /* Returns the greatest magnitude that is left, or zero if there is none or it is not finite. */
 WF_SPECIALIZED vf64 find_centre(const wf_recipe *r, const wf_states *s, int which, int lane,
                                 vf64 *centre)
@@ -28,8 +33,7 @@ WF_SPECIALIZED vf64 find_centre(const wf_recipe *r, const wf_states *s, int whic
         finite & ~has_zero & v_splat_bits(8, centres ? UINT64_MAX : 0) &
         (vi64)(((low > 0) & (high - low <= low)) | ((high < 0) & (low - high >= high)));
     *centre = only_if(close, low);
-    return only_if(finite,
-                   either(close, high - low, (vf64)v_max(8, (vi64)v_abs(low), (vi64)v_abs(high))));
+    return only_if(finite, either(close, high - low, greater_of(v_abs(low), v_abs(high))));
 }
 
 /* The power of two that brings a tiny size near 1. */
@@ -40,33 +44,53 @@ WF_SPECIALIZED vi64 scale_bits(vf64 size)
            (vi64)((size > 0) & (size < GREATEST_SCALED));
 }
 
+/* Sets an operand's centres, and leaves their sizes in place of its scales. */
+static void choose_centres(const wf_recipe *r, const wf_states *s, int which, int lanes,
+                           bool paired, wf_frame *frame)
+{
+    vi64 moves = {0};
+    for (int lane = 0; lane < lanes; lane += WF_DOUBLES) {
+        vf64 centre, size = find_centre(r, s, which, lane, &centre);
+        const vf32_half narrow = v_narrow(centre);
+        if (r->type == WF_F32)
+            memcpy(frame->centre[which] + lane * sizeof(float), &narrow, sizeof narrow);
+        else
+            v_store(frame->centre[which] + lane * sizeof(double), centre);
+        v_store(frame->scale[which] + lane,
+                paired ? greater_of(size, v_swap_neighbours(size)) : size);
+        moves |= (vi64)centre;
+    }
+    frame->moves[which] = v_any(moves);
+}
+
 void WF_KERNEL(choose_frame)(const wf_recipe *recipe, const wf_states *s, int lanes, bool paired,
                              wf_frame *frame)
 {
     const wf_recipe r = *recipe;
     const bool root = r.finish == WF_FINISH_ROOT || r.finish == WF_FINISH_DEVIATION;
     const bool linear = root || (r.term == WF_TERM_VALUE && !wf_is_second_order(&r));
-    const bool apart = r.term == WF_TERM_PRODUCT, scales = r.type == WF_F64 && r.out_type == WF_F64;
-    const int grain = WF_WIDEST_VECTOR / wf_size_of(r.type);
+    const bool has_y = wf_is_framed(&r, WF_FRAMED_Y), weighs = wf_is_framed(&r, WF_FRAMED_WEIGHTS);
+    const vi64 scales = v_splat_bits(8, r.out_type == WF_F64 ? UINT64_MAX : 0);
+    const int grain = WF_WIDEST_VECTOR / wf_size_of(r.type), padded = (lanes + grain - 1) & -grain;
     vi64 moves[WF_FRAMED_OPERANDS] = {{0}};
-    for (int lane = 0; lane < ((lanes + grain - 1) & -grain); lane += WF_DOUBLES) {
-        vf64 size[WF_FRAMED_OPERANDS] = {{0}};
-        vi64 bits[WF_FRAMED_OPERANDS];
-        WF_ROLLED
+    for (int k = 0; k < WF_FRAMED_OPERANDS; k++) {
+        frame->moves[k] = false;
+        if (wf_is_framed(&r, k))
+            choose_centres(&r, s, k, padded, paired, frame);
+    }
+    if (r.type == WF_F32) {
+        memset(frame->lift, 0, (size_t)padded * sizeof *frame->lift);
+        return;
+    }
+    for (int lane = 0; lane < padded; lane += WF_DOUBLES) {
+        const vf64 x = (vf64)v_load(frame->scale[WF_FRAMED_X] + lane);
+        const vf64 y = has_y ? (vf64)v_load(frame->scale[WF_FRAMED_Y] + lane) : x;
+        const vi64 first = scales & scale_bits(r.term == WF_TERM_PRODUCT ? x : greater_of(x, y));
+        const vi64 bits[] = {
+            first, r.term == WF_TERM_PRODUCT ? scales & scale_bits(y) : first,
+            weighs ? scale_bits((vf64)v_load(frame->scale[WF_FRAMED_WEIGHTS] + lane)) : (vi64){0}};
+        WF_UNROLLED
         for (int k = 0; k < WF_FRAMED_OPERANDS; k++) {
-            vf64 centre = {0};
-            if (wf_is_framed(&r, k) && lane < lanes)
-                size[k] = find_centre(&r, s, k, lane, &centre);
-            if (paired)
-                size[k] = (vf64)v_max(8, (vi64)size[k], (vi64)v_swap_neighbours(size[k]));
-            store_floats(r.type, frame->centre[k] + lane * wf_size_of(r.type), centre);
-            moves[k] |= (vi64)centre;
-        }
-        if (!apart)
-            size[0] = size[1] = (vf64)v_max(8, (vi64)size[0], (vi64)size[1]);
-        WF_ROLLED
-        for (int k = 0; k < WF_FRAMED_OPERANDS; k++) {
-            bits[k] = scales ? scale_bits(size[k]) : (vi64){0};
             v_store(frame->scale[k] + lane,
                     (vf64)((bits[k] + WF_EXPONENT_BIAS) << WF_FRACTION_BITS));
             moves[k] |= bits[k];
@@ -74,7 +98,7 @@ void WF_KERNEL(choose_frame)(const wf_recipe *recipe, const wf_states *s, int la
         v_store(frame->lift + lane, (vf64)(linear ? bits[0] : bits[0] + bits[1]));
     }
     for (int k = 0; k < WF_FRAMED_OPERANDS; k++)
-        frame->moves[k] = wf_is_framed(&r, k) && v_any(moves[k]);
+        frame->moves[k] |= wf_is_framed(&r, k) && v_any(moves[k]);
 }
 
 /* `spared` is set unless there are weights. */
@@ -126,8 +150,7 @@ wf_panel WF_KERNEL(move_to_frame)(const wf_frame *frame, int which, const wf_pan
                                   const wf_runs *runs, char *room)
 {
     const wf_panels t = *terms; /* which no store can alias */
-    const wf_panel to = {room,
-                         (t.lanes * wf_size_of(t.type) + WF_WIDEST_VECTOR - 1) & -WF_WIDEST_VECTOR};
+    const wf_panel to = {room, wf_padded_bytes(&t)};
     if (runs && t.type == WF_F32)
         move_runs(WF_F32, frame, which, &t, runs, room);
     else if (runs)

@@ -115,9 +115,8 @@ __attribute__((noinline)) static void add_with_residuals(wf_balls *balls, const 
 void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_panels *terms, wf_method method)
 {
     WF_ASSERT(terms->rows >= 1 && terms->rows <= WF_MAX_ROWS);
-    if (method == WF_ADD_DISTILLED)
-        WF_KERNEL(distil_lanes)(balls, terms);
-    else if (terms->type == WF_F32 && !terms->y.at)
+    WF_ASSERT(method != WF_ADD_IN_LEVELS);
+    if (terms->type == WF_F32 && !terms->y.at)
         add_floats(balls, terms, method != WF_ADD_ROUGHLY);
     else if (method == WF_ADD_ROUGHLY && (!terms->absolute || form_of_terms(terms) == SQUARES))
         WF_KERNEL(add_lanes_roughly)(balls, terms);

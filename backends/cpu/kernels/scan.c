@@ -1,9 +1,11 @@
 /* One tile of a floating-point scan, by the method of core/exact/prefix.h. */
-#include "backends/cpu/kernels/balls.h"
+#include "backends/cpu/kernels/reals.h"
 
 WF_STATIC_ASSERT(WF_SCAN_TILE <= 1 << WF_TILE_BITS && WF_SCAN_TILE == 64 * WF_SCAN_STRETCH,
                  "a tile must fit its grids, and have a stretch for each bit of a word");
 WF_STATIC_ASSERT(WF_SCAN_STRETCH % WF_DOUBLES == 0, "a vector lies within one stretch");
+
+enum { FIRST_LOOK = 32 }; /* data of a wide spread shows it within so many elements */
 
 typedef struct sweep {
     double coarse, fine; /* the prefix after the tile */
@@ -29,7 +31,10 @@ WF_SPECIALIZED void store_rounded(wf_type type, bool exact, void *out, vf64 coar
         v_store(out, low);
         return;
     }
-    const vf64 rounded = round_balls(WF_F32, (vball){coarse, fine, v_splat(reach)}, differ);
+    const vball b = {coarse, fine, v_splat(reach)};
+    vf64 rounded;
+    if (exact || !round_reals(real_of(b), ~(vi64){0}, &rounded))
+        rounded = round_balls(WF_F32, b, differ);
     const vf32_half narrow = v_narrow(rounded);
     memcpy(out, &narrow, sizeof narrow);
 }
@@ -130,6 +135,8 @@ static bool sweep_floats(wf_ball *near, wf_accumulator *rest, const wf_scan_tile
         differ |= (vi32_half)low ^ (vi32_half)v_narrow(prefix + above);
         carry += v_last(sums);
         memcpy(out + i, &low, sizeof low);
+        if (i == FIRST_LOOK && v_any(off_grid & INT64_MAX))
+            return false;
     }
     if (v_or_lanes((off_grid & INT64_MAX) | v_widen_integers(WF_U32, (const char *)&differ)))
         return false;

@@ -48,7 +48,7 @@ WF_SPECIALIZED void survey_lanes(wf_type type, wf_spans *spans, const wf_panels 
     const int size = wf_size_of(type);
     const wf_panel by = t->w.at ? t->w : t->x;
     const vi64 counts = bits_that_count(type, t);
-    for (int lane = 0; lane < t->lanes;) {
+    for (int lane = 0; lane * size < wf_padded_bytes(t);) {
         vspan s = no_span(type);
         for (int i = 0; i < t->rows; i++) {
             fetch_along(t, 0, i, lane * size);

@@ -442,17 +442,6 @@ WF_SPECIALIZED vi64 v_is_nan(wf_type type, vi64 v)
     return type == WF_F32 ? (vi64)((vf32)v != (vf32)v) : (vi64)((vf64)v != (vf64)v);
 }
 
-/* Where either is NaN. */
-WF_SPECIALIZED vi64 v_are_unordered(wf_type type, vi64 a, vi64 b)
-{
-#if defined WF_AVX2 && !defined WF_AVX512
-    return type == WF_F32 ? (vi64)_mm256_cmp_ps((vf32)a, (vf32)b, _CMP_UNORD_Q)
-                          : (vi64)_mm256_cmp_pd((vf64)a, (vf64)b, _CMP_UNORD_Q);
-#else
-    return v_is_nan(type, a) | v_is_nan(type, b);
-#endif
-}
-
 WF_SPECIALIZED uint64_t v_or_lanes(vi64 v)
 {
     uint64_t any = 0;

@@ -4,12 +4,12 @@
 #include "backends/cpu/kernels/order.h"
 #include "core/problem/line.h"
 
-/* Taken both ways round, two zeros give both signs. */
+/* Taken both ways round, two zeros give both signs. With a NaN it means nothing. */
 WF_SPECIALIZED vi64 extreme_of_floats(wf_type type, bool least, vi64 a, vi64 b)
 {
     const vi64 one = v_extreme_floats(type, least, a, b),
                other = v_extreme_floats(type, least, b, a);
-    return v_select(v_are_unordered(type, a, b), nans_of(type), least ? one | other : one & other);
+    return least ? one | other : one & other;
 }
 
 /* A line in each lane. */
@@ -23,20 +23,23 @@ WF_SPECIALIZED void scan_across(wf_type from, wf_type type, wf_combine how, cons
     const vi64 flip = how == WF_COMBINE_MAX && !wf_is_float(type) ? key_flip(type, r) : (vi64){0};
     for (int lane = 0; lane < t.lanes; lane += WF_VECTOR_BYTES / width) {
         vi64 word = v_load(held + lane * width);
-        word =
-            wf_is_float(type) ? v_select(v_is_nan(type, word), nans_of(type), word) : word ^ flip;
+        vi64 nan = wf_is_float(type) ? v_is_nan(type, word) : (vi64){0};
+        vi64 shown = v_select(nan, nans_of(type), word);
+        word ^= flip;
         for (int i = 0; i < t.rows; i++) {
             const char *x = t.x.at + i * t.x.pitch + lane * wf_size_of(from);
-            const vi64 v = from == type ? v_load(x) : v_widen_integers(from, x), before = word;
+            const vi64 v = from == type ? v_load(x) : v_widen_integers(from, x), before = shown;
             fetch_ahead(&t, 0, i, lane * wf_size_of(from));
             fetch_ahead(&t, 1, i, lane * width);
             word = !wf_is_float(type) ? combine(width, how, word, v ^ flip)
                    : least            ? extreme_of_floats(type, true, word, v)
                                       : extreme_of_floats(type, false, word, v);
-            v_store(to.at + i * to.pitch + lane * width,
-                    (vf64)((to.exclusive ? before : word) ^ flip));
+            if (wf_is_float(type))
+                nan |= v_is_nan(type, v);
+            shown = v_select(nan, nans_of(type), word ^ flip);
+            v_store(to.at + i * to.pitch + lane * width, (vf64)(to.exclusive ? before : shown));
         }
-        v_store(held + lane * width, (vf64)(word ^ flip));
+        v_store(held + lane * width, (vf64)shown);
     }
 }
 
