@@ -92,6 +92,7 @@ tests_warpfold_test_SOURCES = \
 	tests/suites/huge.c \
 	tests/suites/keys.c \
 	tests/suites/known_answers.c \
+	tests/suites/lanes.c \
 	tests/suites/limits.c \
 	tests/suites/moments.c \
 	tests/suites/passes.c \

@@ -154,22 +154,14 @@ static wf_group next_group(const wf_grouping *how, wf_range lines, bool in_level
                        in_levels ? wf_imin(lines.end, lines.begin + most) : lines.end);
 }
 
-/* The lines have had a trial, and none is undecided. */
-static void scan_tried(const wf_grouping *how, wf_range lines, bool in_levels)
-{
-    bool again[WF_MAX_LANES];
-    while (lines.begin < lines.end) {
-        const wf_group g = next_group(how, lines, in_levels);
-        try_group(how, &g, in_levels, false, again);
-        lines.begin += wf_group_size(&g);
-    }
-}
-
-/* Lines that stay undecided are tried in levels, and then go alone. */
-static void scan_groups(const wf_grouping *how, wf_range lines, bool in_levels)
+/* Lines that stay undecided are tried in levels, and then go alone.
+ *
+ * A line that is scanned in place cannot be done again, so its group first has a trial. What a lane
+ * decides can depend on its neighbours, so lines that pass beside others that fail have one more.
+ */
+static void scan_groups(const wf_grouping *how, wf_range lines, bool in_levels, bool regrouped)
 {
     const wf_problem *p = how->call->problem;
-    /* A line that is scanned in place cannot be done again. */
     const bool trial = p->recipe.state == WF_STATE_SUM && wf_scans_in_place(p);
     const bool may_level = !in_levels && p->length <= WF_MOST_LEVELLED;
     bool again[WF_MAX_LANES];
@@ -177,16 +169,18 @@ static void scan_groups(const wf_grouping *how, wf_range lines, bool in_levels)
         const wf_group g = next_group(how, lines, in_levels);
         const int count = wf_group_size(&g);
         const bool any = try_group(how, &g, in_levels, trial, again);
-        for (int k = 0, end; (any || trial) && k < count; k = end) {
+        if (trial && !any)
+            try_group(how, &g, in_levels, false, again);
+        for (int k = 0, end; any && k < count; k = end) {
             for (end = k + 1; end < count && again[end] == again[k];)
                 end++;
             const wf_range alike = {g.first + k, g.first + end};
             if (again[k] && may_level && end - k >= LEAST_IN_LEVELS)
-                scan_groups(how, alike, true);
-            else if (again[k])
+                scan_groups(how, alike, true, false);
+            else if (again[k] || (trial && regrouped))
                 wf_scan_lines(how->call, alike.begin, alike.end);
             else if (trial)
-                scan_tried(how, alike, in_levels);
+                scan_groups(how, alike, in_levels, true);
         }
         lines.begin += count;
     }
@@ -196,5 +190,5 @@ void wf_scan_lanes(wf_cpu_call *call, wf_range lines)
 {
     wf_grouping how;
     wf_grouping_init(&how, call);
-    scan_groups(&how, lines, false);
+    scan_groups(&how, lines, false, false);
 }

@@ -98,8 +98,38 @@ START_TEST(lanes_hold_the_steps_of_statistics)
 }
 END_TEST
 
+static vball ball_of(vreal a)
+{
+    return (vball){a.centre, {0}, a.radius};
+}
+
+START_TEST(reals_hold_their_steps)
+{
+    MPFR_DECL_INIT(u, BITS);
+    MPFR_DECL_INIT(v, BITS);
+    MPFR_DECL_INIT(value, BITS);
+    rng r = {5};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        vball wide[] = {draw_ball(&r, u), draw_ball(&r, v)};
+        const double shift = ldexp(1, -between(&r, 44, 56));
+        wide[trial % 2].error += shift;
+        mpfr_add_d(trial % 2 ? v : u, trial % 2 ? v : u, shift, MPFR_RNDN);
+        const vreal a = real_of(wide[0]), b = real_of(wide[1]);
+        mpfr_mul(value, u, v, MPFR_RNDN);
+        check_holds(ball_of(real_product(a, b)), value, trial);
+        mpfr_sub(value, u, v, MPFR_RNDN);
+        check_holds(ball_of(real_difference(a, b)), value, trial);
+        mpfr_div(value, u, v, MPFR_RNDN);
+        check_holds(ball_of(real_quotient(a, b, 1 / b.centre)), value, trial);
+        mpfr_sqrt(value, u, MPFR_RNDN);
+        check_holds(ball_of(real_root(a)), value, trial);
+    }
+}
+END_TEST
+
 void add_finish_tests(TCase *tests)
 {
+    tcase_add_test(tests, reals_hold_their_steps);
     tcase_add_test(tests, lanes_hold_their_quotients);
     tcase_add_test(tests, lanes_hold_their_roots);
     tcase_add_test(tests, lanes_hold_their_spreads);

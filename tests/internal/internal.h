@@ -8,6 +8,7 @@
 void add_finish_tests(TCase *tests);
 void add_path_tests(TCase *tests);
 void add_record_tests(TCase *tests);
+void add_roughness_tests(TCase *tests);
 void add_weighing_tests(TCase *tests);
 
 #endif

@@ -9,6 +9,7 @@ tests_internal_suite_SOURCES = \
 	tests/internal/main.c \
 	tests/internal/paths.c \
 	tests/internal/records.c \
+	tests/internal/roughness.c \
 	tests/internal/weighing.c
 tests_internal_suite_CFLAGS = $(test_cflags) -fno-strict-aliasing
 tests_internal_suite_LDFLAGS = $(test_ldflags) -Wl,--wrap=wf_dispatch

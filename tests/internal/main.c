@@ -12,6 +12,7 @@ int main(void)
     add_path_tests(tests);
     add_record_tests(tests);
     add_finish_tests(tests);
+    add_roughness_tests(tests);
     add_weighing_tests(tests);
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);

@@ -104,6 +104,25 @@ START_TEST(fast_paths_decline_an_unknown_feature)
 }
 END_TEST
 
+START_TEST(rows_of_some_length_are_read_along_their_runs)
+{
+    static const size_t lengths[] = {5, 100, 1100};
+    static float narrow[4 * 1100], out[4];
+    for (size_t k = 0; k < COUNT(lengths); k++) {
+        const wf_reduce_desc rows = {
+            sizeof rows, .axes = WF_AXIS(1),
+            .x = {narrow, WF_F32, 2, .shape = (size_t[]){COUNT(out), lengths[k]}},
+            .out = {.data = out}};
+        wf_job job;
+        wf_cpu_call call = {.problem = &job.problem, .kernels = &wf_kernels_generic};
+        wf_grouping how;
+        ck_assert(wf_plan_reduction(&job, &rows, 0) == WF_OK);
+        wf_grouping_init(&how, &call);
+        ck_assert(how.in_lanes == (k < 2) && how.in_runs == (k == 1));
+    }
+}
+END_TEST
+
 /* So a feature that only core/problem/element.h knows works for every operation and type. */
 static void check_general_path(target *on)
 {
@@ -139,5 +158,6 @@ void add_path_tests(TCase *tests)
     tcase_add_test(tests, results_of_one_view_are_one_problem);
     tcase_add_test(tests, a_short_sum_takes_the_shortcut);
     tcase_add_test(tests, fast_paths_decline_an_unknown_feature);
+    tcase_add_test(tests, rows_of_some_length_are_read_along_their_runs);
     tcase_add_test(tests, the_general_path_takes_every_problem);
 }

@@ -11,7 +11,7 @@
 /* clang-format off */
 #define SUITES(X) \
     X(harness) X(examples) X(known_answers) X(reduce) X(shapes) X(strands) X(scan) X(passes) \
-    X(spreads) X(limits) X(boundaries) X(fields) X(decays) X(adder) X(released) \
+    X(spreads) X(limits) X(boundaries) X(fields) X(decays) X(lanes) X(adder) X(released) \
     X(keys) X(sums) X(saved_sums) X(statistics) \
     X(batch) X(typed) X(accumulator) X(checkpoint) X(moments) X(errors) X(settings) \
     X(threads) X(fp_modes) X(process) X(huge)

@@ -111,17 +111,14 @@ WF_SPECIALIZED void add_to_levels(int vectors, wf_levels *l, vf64 *x)
     }
 }
 
-WF_SPECIALIZED void add_row_to_levels(wf_type type, wf_levels *l, const wf_panels *t, int i,
-                                      int lane)
+WF_SPECIALIZED void load_strip(wf_type type, const wf_panels *t, int i, int lane, vf64 *x)
 {
-    vf64 x[MOST_VECTORS];
     const char *at = t->x.at + i * t->x.pitch + lane * wf_size_of(type);
     fetch_along(t, 0, i, lane * wf_size_of(type));
     WF_UNROLLED
     for (int k = 0; k < vectors_of(type); k++)
         x[k] = only_if(v_splat_bits(8, UINT64_MAX >> t->absolute),
                        v_widen(type, at + k * WF_DOUBLES * wf_size_of(type)));
-    add_to_levels(vectors_of(type), l, x);
 }
 
 /* Forgets the highest levels that have cancelled. */
@@ -184,8 +181,11 @@ WF_SPECIALIZED void add_strips(wf_type type, wf_states *s, const wf_panels *t)
 {
     for (int lane = 0; lane < t->lanes; lane += vectors_of(type) * WF_DOUBLES) {
         open_strip(&s->levels, t, lane);
-        for (int i = 0; i < t->rows; i++)
-            add_row_to_levels(type, &s->levels, t, i, lane);
+        for (int i = 0; i < t->rows; i++) {
+            vf64 x[MOST_VECTORS];
+            load_strip(type, t, i, lane, x);
+            add_to_levels(vectors_of(type), &s->levels, x);
+        }
         store_levels(s->balls, lane, vectors_of(type), &s->levels);
     }
 }
@@ -226,19 +226,19 @@ WF_SPECIALIZED vi64 scan_strips(wf_type type, wf_type out_type, wf_states *s, co
     const int vectors = vectors_of(type);
     vi64 any = {0};
     for (int lane = 0; lane < t->lanes; lane += vectors * WF_DOUBLES) {
-        vf64 initial[MOST_VECTORS];
+        vf64 x[MOST_VECTORS];
         open_strip(&s->levels, t, lane);
-        memcpy(initial, s->balls->high + lane, (size_t)vectors * sizeof *initial);
-        if (t->fresh)
-            add_to_levels(vectors, &s->levels, initial);
-        for (int step = 0; step < 2 * t->rows; step++) {
-            const int i = step / 2;
-            if (step % 2 == to.exclusive)
-                add_row_to_levels(type, &s->levels, t, i, lane);
-            else
-                any |= store_level_prefixes(out_type,
-                                            to.at + i * to.pitch + lane * wf_size_of(out_type),
-                                            vectors, &s->levels, undecided + lane);
+        memcpy(x, s->balls->high + lane, (size_t)vectors * sizeof *x);
+        /* Row -1 is the initial value. Each row is read before its prefix takes its place. */
+        for (int i = -t->fresh; i < t->rows; i++) {
+            char *at = i < 0 ? NULL : to.at + i * to.pitch + lane * wf_size_of(out_type);
+            if (at)
+                load_strip(type, t, i, lane, x);
+            if (at && to.exclusive)
+                any |= store_level_prefixes(out_type, at, vectors, &s->levels, undecided + lane);
+            add_to_levels(vectors, &s->levels, x);
+            if (at && !to.exclusive)
+                any |= store_level_prefixes(out_type, at, vectors, &s->levels, undecided + lane);
         }
     }
     return any;

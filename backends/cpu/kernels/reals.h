@@ -2,7 +2,8 @@
  *
  * Here a value is really within `radius` of `centre`. Each step adds twice what its roundings can
  * cost, and the last doubles the radius, which covers that radius's own roundings. Sums of products
- * of up to three floats are zero or from 2^-450 to 2^450, so no step underflows or overflows. */
+ * of up to three floats are zero or from 2^-450 to 2^450, so no product or quotient of
+ * those underflows or overflows. */
 #ifndef WF_CPU_REALS_H
 #define WF_CPU_REALS_H
 
