@@ -7,7 +7,6 @@ enum {
     LONGEST_ROW_IN_LANES = WF_MAX_ROWS, /* a longer one repays the setting up of bins */
     LEAST_TALL = 1 << 11,               /* elements; they repay the merging of lanes */
     DEPTH = 8, /* rows read side by side, which repay the loading and storing of states */
-    /* With a stride of ALIASED_BYTES, more of two operands would overflow an 8-way cache. */
     LEAST_DEPTH = 4,
     ALIASED_BYTES = 2048,
     LONGEST_SCAN_IN_LANES = 512,
@@ -101,14 +100,20 @@ static bool is_tall(const wf_problem *p, int64_t outputs)
            p->recipe.state != WF_STATE_PRODUCT;
 }
 
-/* States of one step for each 64-bit element gain more from longer rows. */
+/* Light states gain more from longer rows, a search may end sooner, and rows that alias would
+ * overflow an 8-way cache. */
 static int depth_of(const wf_grouping *how)
 {
-    const wf_recipe *r = &how->call->problem->recipe;
+    const wf_problem *p = how->call->problem;
+    const wf_recipe *r = &p->recipe;
     const bool values = r->state == WF_STATE_SUM && r->term == WF_TERM_VALUE;
-    const bool light =
-        r->state == WF_STATE_EXTREME || r->state == WF_STATE_INTEGER || (values && !how->direct);
-    return light && wf_size_of(r->type) == 8 ? LEAST_DEPTH : DEPTH;
+    const bool wide = wf_size_of(r->type) == 8,
+               searches = r->state == WF_STATE_INTEGER && r->finish != WF_FINISH_VALUE;
+    const bool light = wide && (!wf_is_summed(r) || (values && !how->direct));
+    const bool aliases =
+        p->dim[0].stride[WF_OPERAND_X] % ALIASED_BYTES == 0 && (wide || p->bytes[WF_OPERAND_Y]);
+    const bool shallow = light || searches || aliases || p->kind == WF_KIND_SCAN;
+    return shallow && r->state != WF_STATE_PRODUCT ? LEAST_DEPTH : DEPTH;
 }
 
 void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
@@ -133,13 +138,14 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
                   !(p->recipe.state == WF_STATE_EXTREME && p->bytes[WF_OPERAND_Y]) &&
                   inner->stride[WF_OPERAND_X] == size &&
                   inner->stride[WF_OPERAND_Y] == p->bytes[WF_OPERAND_Y] && !p->offsets;
+    how->depth = depth_of(how);
     const bool wide = wf_is_columns(p) && inner->extent > WF_MOST_TALL;
     how->stacks = !wide && !p->offsets && !how->in_runs && !is_tall(p, inner->extent) &&
                   may_be_lanes(p, p->reduced + 1);
     /* Unless they are wide columns, a tile takes its outputs whole, and so reads in order. */
     const int64_t deepest = p->offsets     ? LEAST_DEPTH
                             : how->in_runs ? DEPTH
-                            : wide         ? depth_of(how)
+                            : wide         ? how->depth
                                            : WF_MAX_ROWS;
     const int64_t rows = p->offsets ? deepest : wf_imin(p->length, deepest);
     int64_t most = wide && how->direct ? WF_MAX_LANES : s->capacity / rows;
@@ -217,11 +223,9 @@ void wf_tile_walk_start(wf_tile_walk *w, const wf_grouping *how, const wf_group 
     w->how = how;
     w->group = g;
     w->left = range;
-    const bool crowded =
-        p->bytes[WF_OPERAND_Y] && p->dim[0].stride[WF_OPERAND_X] % ALIASED_BYTES == 0;
     const bool in_place =
         how->direct && g->runs * fold == 1 && lanes == padded && p->kind != WF_KIND_SCAN;
-    w->least_rows = !in_place ? 0 : crowded ? LEAST_DEPTH : depth_of(how);
+    w->least_rows = in_place ? how->depth : 0;
     w->most_rows = (int)wf_imin(s->capacity / padded, WF_MAX_ROWS);
     if (p->recipe.state == WF_STATE_PRODUCT)
         w->most_rows &= -WF_PRODUCT_ROWS;
@@ -249,7 +253,8 @@ wf_panel wf_tile_walk_ahead(const wf_tile_walk *w, int operand, const char *firs
     const uintptr_t at = (uintptr_t)first;
     if (span <= llabs(row) && !t->start) {
         const int64_t extent = p->dim[0].extent;
-        const int64_t lead = extent <= FEW_ROWS ? extent : wf_imax(t->rows, LEAST_DEPTH);
+        const int64_t lead =
+            extent <= FEW_ROWS ? extent : wf_imax(t->fold > 1 ? 2 * t->rows : t->rows, DEPTH);
         const bool wraps = done + lead >= extent;
         const int64_t distance = wraps ? span + (lead - extent) * row : lead * row;
         return (wf_panel){(const char *)(at + (uintptr_t)distance), row};

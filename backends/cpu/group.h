@@ -16,6 +16,7 @@ typedef struct wf_grouping {
     bool in_runs;           /* groups may be read along their outputs (fold_runs.c) */
     wf_staging run_staging; /* set only if so */
     int most_lanes;
+    int depth;      /* the rows of a tile of wide columns */
     bool direct;    /* whole vectors of neighbours need no staging */
     bool stacks;    /* a group may take several runs */
     wf_habit habit; /* unless the call has one */

@@ -11,9 +11,10 @@ enum {
     GROUPS_BETWEEN_TRIES = 16 /* of attempts that have just failed */
 };
 
-/* Each decides nearly all that those before it do. A frame settles underflow, and a variance that
- * is small beside its mean; careful sums settle ties; and levels settle cancellation. */
-enum { ROUGH, ROUGH_IN_FRAME, CAREFUL, CAREFUL_IN_FRAME, IN_LEVELS, ATTEMPTS };
+/* Each decides nearly all that those before it do. Bounds settle constant fields; a frame settles
+ * underflow, and a variance that is small beside its mean; careful sums settle ties; and levels
+ * settle cancellation. */
+enum { ROUGH, BOUNDED, ROUGH_IN_FRAME, CAREFUL, CAREFUL_IN_FRAME, IN_LEVELS, ATTEMPTS };
 
 static bool is_framed(int attempt)
 {
@@ -32,6 +33,8 @@ static bool may_help(const wf_finisher *f, int attempt)
     if (attempt == ROUGH && values)
         return r->type == WF_F64 ? length > MOST_OFTEN_TIED_DOUBLES
                                  : length > MOST_OFTEN_TIED_FLOATS && !f->g->in_runs;
+    if (attempt == BOUNDED)
+        return r->state == WF_STATE_STATISTIC && wf_is_second_order(r) && !f->g->in_runs;
     if (is_framed(attempt))
         return !values && !starts && (scales || wf_is_second_order(r));
     return attempt != IN_LEVELS || (values && length <= WF_MOST_LEVELLED);
@@ -96,8 +99,9 @@ static bool try_part(wf_finisher *f, const wf_group *part, int attempt, wf_resul
     const wf_method method = attempt == IN_LEVELS ? WF_ADD_IN_LEVELS
                              : attempt < CAREFUL  ? WF_ADD_ROUGHLY
                                                   : WF_ADD_CAREFULLY;
-    return is_framed(attempt) ? add_in_frame(f, part, method, to)
-                              : add_and_round(f, part, (wf_pass){.method = method}, to);
+    return is_framed(attempt)
+               ? add_in_frame(f, part, method, to)
+               : add_and_round(f, part, (wf_pass){method, .bounds = attempt == BOUNDED}, to);
 }
 
 static int widest_part(const wf_finisher *f, int attempt)

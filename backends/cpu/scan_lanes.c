@@ -3,7 +3,10 @@
 #include "backends/cpu/scanner.h"
 #include "core/base/fpenv.h"
 
-enum { LEAST_IN_LEVELS = 4 }; /* fewer neighbouring lines are quicker one by one */
+enum {
+    LEAST_WORDS_ALONE = 96, /* repay the setting up of a line */
+    LEAST_IN_LEVELS = 4     /* fewer neighbouring lines are quicker one by one */
+};
 
 typedef struct lane_scan {
     const wf_grouping *how;
@@ -23,9 +26,8 @@ static bool has_kernel(const wf_recipe *r)
 
 bool wf_scans_in_lanes(const wf_problem *p)
 {
-    const int64_t least = WF_LEAST_WORDS_IN_VECTORS * (p->recipe.state == WF_STATE_EXTREME ? 3 : 1);
     const bool quick_alone =
-        p->recipe.state != WF_STATE_SUM && wf_is_dense(p) && p->length >= least;
+        p->recipe.state != WF_STATE_SUM && wf_is_dense(p) && p->length >= LEAST_WORDS_ALONE;
     const bool parts_start_apart = p->recipe.complex_result && p->features & WF_HAS_INITIAL &&
                                    p->initial != WF_INITIAL_IN_PLACE;
     return !quick_alone && !parts_start_apart && has_kernel(&p->recipe) &&

@@ -3,6 +3,7 @@
 #define WF_ISA under_test
 #include "backends/cpu/kernels/quotients.c" /* NOLINT(bugprone-suspicious-include): for its steps */
 #include "backends/cpu/kernels/round.c"     /* NOLINT(bugprone-suspicious-include): likewise */
+#include "backends/cpu/kernels/round_quickly.c" /* NOLINT(bugprone-suspicious-include): likewise */
 #include "tests/harness/support.h"
 #include "tests/internal/internal.h"
 

@@ -25,6 +25,7 @@
 #include "backends/cpu/kernels/records.c"
 #include "backends/cpu/kernels/rough_lanes.c"
 #include "backends/cpu/kernels/round.c"
+#include "backends/cpu/kernels/round_quickly.c"
 #include "backends/cpu/kernels/run_extremes.c"
 #include "backends/cpu/kernels/run_sums.c"
 #include "backends/cpu/kernels/scan.c"

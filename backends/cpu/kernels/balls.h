@@ -8,6 +8,8 @@
  * slow. */
 #define WF_UNDERFLOW_BOUND 0x1p-1000
 
+#define WF_TINY_SUM 0x1p-900 /* as in wf_ball_is_tiny */
+
 enum { SPARE_BITS = WF_FRACTION_BITS - WF_F32_FRACTION_BITS }; /* of a double over a float */
 
 typedef struct vball {
@@ -46,6 +48,22 @@ WF_SPECIALIZED void load_bounds(const wf_states *s, int which, bool weighted, in
     *greatest = v_load(b->greatest + lane);
     *least &= ~(zero & v_greater(8, *least, none));
     *greatest &= ~(zero & v_greater(8, none, *greatest));
+}
+
+WF_SPECIALIZED vi64 are_constant(const wf_recipe *r, const wf_states *s, int which, int lane)
+{
+    vi64 least, greatest;
+    load_bounds(s, which, r->weighted, lane, &least, &greatest);
+    return ~v_greater(8, greatest, least);
+}
+
+/* Whether the numerator of a second-order result is known to be zero. */
+WF_SPECIALIZED vi64 have_no_spread(const wf_recipe *r, const wf_states *s, int lane)
+{
+    if (!s->bounded)
+        return (vi64)(load_counts(s, lane) <= 1);
+    const vi64 x = are_constant(r, s, 0, lane), y = r->second_sum ? are_constant(r, s, 1, lane) : x;
+    return wf_is_covariance(r) ? x | y : x & y;
 }
 
 WF_SPECIALIZED void add_low(vball *b, vf64 x)
@@ -176,15 +194,43 @@ WF_SPECIALIZED vf64 round_lifted(wf_type type, vball b, vi64 lift, vi64 *undecid
     return only_if(~zero, (vf64)(rounded - (vu64)either(subnormal, least_normal, (vf64)excess)));
 }
 
-/* wf_store_float. */
-WF_SPECIALIZED void store_floats(wf_type type, void *at, vf64 x)
+/* Any NaNs are the ones that results have. */
+WF_SPECIALIZED void store_numbers(wf_type type, void *at, vf64 x)
 {
-    x = either(v_is_nan(WF_F64, (vi64)x), v_splat(wf_nan()), x);
     const vf32_half narrow = v_narrow(x);
     if (type == WF_F64)
         v_store(at, x);
     else
         memcpy(at, &narrow, sizeof narrow);
+}
+
+/* wf_store_float. */
+WF_SPECIALIZED void store_floats(wf_type type, void *at, vf64 x)
+{
+    store_numbers(type, at, either(v_is_nan(WF_F64, (vi64)x), v_splat(wf_nan()), x));
+}
+
+/* Rounds a range of lanes, each over 2^lift[lane] if that is set, and returns what it met. */
+typedef unsigned rounder(const wf_recipe *r, const wf_states *s, wf_range lanes,
+                         const int64_t *lift, bool in_range, wf_results *to);
+
+/* Gives the quick steps their turn, and waits ever longer after they have failed. */
+WF_SPECIALIZED unsigned round_by_turns(rounder *slowly, const wf_recipe *r, const wf_states *s,
+                                       int lanes, const int64_t *lift, bool in_range,
+                                       wf_results *to)
+{
+    const bool lifted = lift && r->out_type == WF_F64;
+    unsigned met = 0;
+    WF_ASSERT(!wf_is_half(r->out_type) && !(s->rows >> WF_FRACTION_BITS));
+    for (int lane = 0, wait = WF_DOUBLES; lane < lanes; lane += wait) {
+        const int begin = lane;
+        if (!lifted)
+            lane = WF_KERNEL(round_quickly)(r, s, (wf_range){lane, lanes}, to, &met);
+        wait = lane > begin ? WF_DOUBLES : 8 * wait;
+        if (lane < lanes)
+            met |= slowly(r, s, (wf_range){lane, wf_imin(lane + wait, lanes)}, lift, in_range, to);
+    }
+    return met;
 }
 
 /* x * 2^exponent, rounded once, where |x| is from 1 to 4, or is zero or not finite. */

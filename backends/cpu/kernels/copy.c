@@ -26,7 +26,7 @@ WF_SPECIALIZED void copy_runs_by(int step, const wf_move *c)
     }
 }
 
-static void copy_runs(const wf_move *copy)
+__attribute__((noinline)) static void copy_runs(const wf_move *copy)
 {
     const wf_move c = *copy; /* which no store can alias */
     const int bytes = c.lanes * c.size;

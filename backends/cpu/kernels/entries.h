@@ -77,6 +77,10 @@ void WF_KERNEL(add_lanes_roughly)(wf_balls *balls, const wf_panels *terms);
  * first lane that it has left. */
 int WF_KERNEL(add_float_lanes)(wf_balls *balls, const wf_panels *terms, int lane, bool exactly);
 
+/* Rounds the first of some lanes that are not lifted, and returns the first that it has left. */
+int WF_KERNEL(round_quickly)(const wf_recipe *recipe, const wf_states *s, wf_range lanes,
+                             wf_results *to, unsigned *met);
+
 /* By TwoSum, which needs no bound and no setting up. */
 wf_ball WF_KERNEL(add_few)(const wf_terms *t);
 

@@ -22,10 +22,13 @@ WF_SPECIALIZED void find_in_lanes(wf_type type, wf_type as, bool indexed, const 
         char *word = s->word + lane * width, *index = s->index + lane * width;
         vi64 best = t->fresh ? least : to_lanes(as, WF_COMBINE_MAX, v_load(word), flip, ~least);
         vi64 best_at = t->fresh || !indexed ? ~least : v_load(index);
-        vi64 here = v_splat_bits(width, first);
+        vi64 here = v_splat_bits(width, first), nan = {0};
         for (int i = 0; i < t->rows; i++) {
             const vi64 x = load_words(type, as, t, 0, i, lane) & keep;
-            const vi64 key = to_lanes(as, WF_COMBINE_MAX, x, flip, ~least);
+            const vi64 key =
+                indexed ? to_lanes(as, WF_COMBINE_MAX, x, flip, ~least) : keys_of(as, x, flip);
+            if (wf_is_float(type) && !indexed)
+                nan |= v_is_nan(type, x);
             if (indexed) {
                 const vi64 wins = v_greater(width, key, best) |
                                   (v_greater(width, best_at, here) & ~v_greater(width, best, key));
@@ -34,7 +37,7 @@ WF_SPECIALIZED void find_in_lanes(wf_type type, wf_type as, bool indexed, const 
             }
             best = v_max(width, best, key);
         }
-        v_store(word, (vf64)from_lanes(as, WF_COMBINE_MAX, best, flip));
+        v_store(word, (vf64)(elements_of(as, best, flip) | nan));
         if (indexed)
             v_store(index, (vf64)best_at);
     }

@@ -4,7 +4,7 @@
  * below 2^-51 of the leading part, and leaves out terms of that size squared. 2^-100 of the leading
  * part covers those, and underflow too unless that part is tiny. Nothing is added if the operands
  * show that nothing was lost, so exact sums decide ties. */
-#include "backends/cpu/kernels/reals.h"
+#include "backends/cpu/kernels/balls.h"
 
 #define TRAILING_ERROR 0x1p-100
 #define LEAST_LEADING 0x1p-800
@@ -61,55 +61,11 @@ WF_SPECIALIZED vball quotient_of(vball n, vball d)
     return q;
 }
 
-WF_SPECIALIZED vi64 are_constant(const wf_recipe *r, const wf_states *s, int which, int lane)
-{
-    vi64 least, greatest;
-    load_bounds(s, which, r->weighted, lane, &least, &greatest);
-    return ~v_greater(8, greatest, least);
-}
-
-/* Whether the numerator of a second-order result is known to be zero. */
-WF_SPECIALIZED vi64 have_no_spread(const wf_recipe *r, const wf_states *s, int lane)
-{
-    if (!s->bounded)
-        return (vi64)(load_counts(s, lane) <= 1);
-    const vi64 x = are_constant(r, s, 0, lane), y = r->second_sum ? are_constant(r, s, 1, lane) : x;
-    return wf_is_covariance(r) ? x | y : x & y;
-}
-
 /* A vector of a statistic's sums. */
 typedef struct vsums {
     vball first, second, products, weight;
     vi64 no_spread;
 } vsums;
-
-/* Returns false unless a double is enough to round every lane that is `wanted`. */
-WF_SPECIALIZED bool round_statistics_quickly(const wf_recipe *r, const vsums *s, vi64 wanted,
-                                             vf64 *result)
-{
-    const bool covariance = wf_is_covariance(r);
-    const vreal weight = real_of(s->weight), first = real_of(s->first);
-    vreal n = first, d = weight;
-    vi64 plain = are_positive(weight);
-    if (r->finish != WF_FINISH_MEAN) {
-        const vreal second = r->second_sum ? real_of(s->second) : first;
-        n = real_difference(real_product(weight, real_of(s->products)),
-                            real_product(first, covariance ? second : first));
-        if (r->second_sum && !covariance)
-            n = real_difference(n, real_product(second, second));
-        n = only_real(~s->no_spread, n);
-        if (r->ddof) {
-            const vf64 ddof = v_splat((double)r->ddof);
-            d = real_difference(d, (vreal){ddof, WF_EPSILON * ddof});
-        }
-        d = real_product(weight, d);
-        plain &= are_positive(d) & (covariance ? plain : (vi64)(n.centre >= 2 * n.radius));
-    }
-    vreal q = real_quotient(n, d, 1 / d.centre);
-    if (r->finish == WF_FINISH_DEVIATION)
-        q = real_root(q);
-    return round_reals(q, wanted, result) && !v_any(wanted & ~plain);
-}
 
 /* W * products, less the squares or the product of the first and the second sums. */
 WF_SPECIALIZED vball numerator_of(const wf_recipe *r, const vsums *s, vball weight)
@@ -152,16 +108,16 @@ WF_SPECIALIZED vball statistic_of(const wf_recipe *r, const vsums *s, vi64 *doub
     return r->finish == WF_FINISH_DEVIATION ? root_of(q) : q;
 }
 
-unsigned WF_KERNEL(round_statistics)(const wf_recipe *recipe, const wf_states *s, int lanes,
-                                     const int64_t *lifts, bool in_range, wf_results *to)
+__attribute__((noinline)) static unsigned round_quotients(const wf_recipe *recipe,
+                                                          const wf_states *s, wf_range lanes,
+                                                          const int64_t *lifts, bool in_range,
+                                                          wf_results *to)
 {
     const wf_recipe r = *recipe;
     const bool mean = r.finish == WF_FINISH_MEAN;
-    const bool floats = r.type == WF_F32 && r.out_type == WF_F32;
     const vi64 trusted = v_splat_bits(8, in_range ? UINT64_MAX : 0);
     vi64 any_undecided = {0}, all_finite = ~any_undecided;
-    WF_ASSERT(!(s->rows >> WF_FRACTION_BITS));
-    for (int lane = 0; lane < lanes; lane += WF_DOUBLES) {
+    for (int lane = (int)lanes.begin; lane < lanes.end; lane += WF_DOUBLES) {
         const vsums sums = {load_balls(s->balls, lane),
                             load_balls(wf_balls_of(s, r.second_sum), lane),
                             load_balls(wf_balls_of(s, mean ? 0 : WF_PRODUCT_SUM), lane),
@@ -172,24 +128,23 @@ unsigned WF_KERNEL(round_statistics)(const wf_recipe *recipe, const wf_states *s
         const vi64 finite =
             are_finite(first) & are_finite(sums.second.high) & are_finite(sums.weight.high);
         vi64 nan = mean ? v_is_nan(WF_F64, (vi64)first) | ~are_finite(sums.weight.high) : ~finite;
-        vi64 doubt = {0}, unrounded;
-        vf64 result;
-        nan |= (vi64)((weight == 0) & (sums.weight.error == 0));
-        if (floats && round_statistics_quickly(&r, &sums, finite & ~nan, &result)) {
-            doubt = ~finite & ~(vi64)(sums.weight.error * WF_NARROWNESS < v_abs(weight));
-        } else {
-            const vball q = statistic_of(&r, &sums, &doubt, &nan);
-            result = round_lifted(r.out_type, only_finite(q, finite & ~nan),
-                                  lifts ? v_load(lifts + lane) : (vi64){0}, &unrounded);
-            doubt |= unrounded;
-        }
+        vi64 doubt, unrounded;
+        const vball q = statistic_of(&r, &sums, &doubt, &nan);
+        const vf64 result = round_lifted(r.out_type, only_finite(q, finite & ~nan),
+                                         lifts ? v_load(lifts + lane) : (vi64){0}, &unrounded);
         store_floats(r.out_type, to->value + lane * wf_size_of(r.out_type),
                      (vf64)((vi64)either(finite, result, first * weight) | nan));
-        doubt = (doubt & ~nan) | ~(finite | trusted);
+        doubt = ((doubt | unrounded) & ~nan) | ~(finite | trusted);
         v_store(to->undecided + lane, (vf64)doubt);
         any_undecided |= doubt;
         all_finite &= finite;
     }
     return (v_any(any_undecided) ? WF_MET_UNDECIDED : 0) |
            (v_any(~all_finite) ? WF_MET_NON_FINITE : 0);
+}
+
+unsigned WF_KERNEL(round_statistics)(const wf_recipe *recipe, const wf_states *s, int lanes,
+                                     const int64_t *lift, bool in_range, wf_results *to)
+{
+    return round_by_turns(round_quotients, recipe, s, lanes, lift, in_range, to);
 }

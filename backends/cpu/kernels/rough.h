@@ -3,9 +3,10 @@
  *
  * Floats and their products are added as doubles, and each addition costs at most u B.
  *
- * Doubles go through TwoSum, whose last steps also take in what a product has lost. That leaves at
- * most 3 u B of a term, found within 10 u^2 B, to be added to `low`. All told, that costs less than
- * n u (|low| + 2 (n + 6) u B).
+ * Doubles go through TwoSum, whose last steps also take in what a product p has lost. Those steps
+ * round three numbers, which come to at most 3 u B + 7 u |p|, and add at most u B + 2 u |p| to
+ * `low`. The terms' magnitudes come to at most B, so all told that costs less than n u |low| + (n +
+ * 3) (n + 9) u^2 B / 2.
  *
  * Underflow takes less than the least double from a product, which that bound covers unless B is
  * tiny; or from the trailing part of w * x, which y then magnifies. */
@@ -15,8 +16,6 @@
 #include "backends/cpu/kernels/factors.h"
 
 enum { MOST_ROUGH_TERMS = 1 << 12 }; /* the bounds above leave out factors of 1 + n u */
-
-#define LEAST_ROUGH_SIZE 0x1p-900
 
 typedef struct rough_sum {
     vf64 high, low;
@@ -61,10 +60,11 @@ WF_SPECIALIZED vf64 rough_error(term_form form, rough_sum s, vf64 low, vi64 nonz
 {
     const double u = 0.5 * WF_EPSILON;
     const vf64 lost = form == TRIPLES ? (s.magnified + 1) * WF_UNDERFLOW_BOUND
-                                      : only_if((vi64)(s.size < LEAST_ROUGH_SIZE),
+                                      : only_if((vi64)(s.size < WF_TINY_SUM),
                                                 v_splat(4 * MOST_ROUGH_TERMS * WF_LEAST_DOUBLE));
-    const vf64 worst = v_multiply_add(s.size, v_splat((depth + 6) * WF_EPSILON), v_abs(low));
-    return only_if(nonzero, v_multiply_add(worst, v_splat(depth * u), lost));
+    const double cost = (depth + 3) * (depth + 9) * (0.5 * u * u);
+    return only_if(nonzero, v_multiply_add(s.size, v_splat(cost),
+                                           v_multiply_add(v_abs(low), v_splat(depth * u), lost)));
 }
 
 #endif

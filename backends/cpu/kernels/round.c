@@ -1,5 +1,5 @@
 /* From the balls of many lanes to their results: wf_round_estimate, a vector at a time. */
-#include "backends/cpu/kernels/reals.h"
+#include "backends/cpu/kernels/balls.h"
 
 /* A quotient that is off by a few last places still leaves an exact remainder with such
  * a divisor. */
@@ -47,47 +47,10 @@ WF_SPECIALIZED vball spread_of(vball sum, vball squares, vf64 n)
     return s;
 }
 
-enum { MOST_EXACT_DIVISOR = 1 << (SPARE_BITS - 1) };
-
-/* A mean of floats that were added exactly is often a tie. If it is not, the sum differs from n
- * times a tie, which is a double, by over 2^-53 of that, so the quotient does not round to one. */
-WF_SPECIALIZED vreal mean_of_floats(vball b, vf64 n, vf64 inverse)
-{
-    const vf64 mean = (b.high + b.low) / n;
-    const vi64 inexact = (vi64)((v_abs(b.low) + b.error > 0) | (n >= (double)MOST_EXACT_DIVISOR));
-    return (vreal){mean, only_if(inexact, 2 * (b.error * inverse + WF_EPSILON * v_abs(mean)))};
-}
-
-/* Returns false unless a double is enough to round every lane that is `wanted`. */
-WF_SPECIALIZED bool round_floats_quickly(wf_finish finish, const wf_states *s, int lane, vf64 n,
-                                         vf64 divisor, vf64 inverse, vi64 wanted, vf64 *result)
-{
-    const vball b = load_balls(s->balls, lane);
-    if ((finish == WF_FINISH_VALUE || (finish == WF_FINISH_MEAN && s->rows < MOST_EXACT_DIVISOR)) &&
-        !v_any(((vi64)b.low | (vi64)b.error) & wanted)) {
-        *result = (finish == WF_FINISH_MEAN ? b.high / n : b.high) + 0.0;
-        return true;
-    }
-    vreal r = real_of(b);
-    if (finish == WF_FINISH_VALUE) {
-        r.radius = only_if((vi64)(v_abs(b.low) + b.error > 0), r.radius);
-    } else if (finish == WF_FINISH_MEAN) {
-        r = mean_of_floats(b, n, inverse);
-    } else if (finish != WF_FINISH_ROOT) {
-        const vreal squares = real_of(load_balls(s->balls + 1, lane));
-        r = real_difference(real_product((vreal){n, {0}}, squares), real_product(r, r));
-        r = real_quotient(r, (vreal){divisor, WF_EPSILON * divisor}, inverse);
-        r = only_real((vi64)(n > 1), r);
-    }
-    if (finish == WF_FINISH_ROOT || finish == WF_FINISH_DEVIATION)
-        r = real_root(r);
-    return round_reals(r, wanted, result);
-}
-
 /* Subnormals leave no room for a quotient's trailing part, so tiny sums are lifted first. */
 WF_SPECIALIZED vi64 lift_if_tiny(vball *b)
 {
-    const vi64 tiny = (vi64)((v_abs(b->high) + v_abs(b->low) + b->error < 0x1p-900) &
+    const vi64 tiny = (vi64)((v_abs(b->high) + v_abs(b->low) + b->error < WF_TINY_SUM) &
                              ((b->high != 0) | (b->low != 0)));
     if (v_any(tiny)) {
         const vf64 scale = either(tiny, v_splat(wf_power_of_two(WF_LIFT)), v_splat(1));
@@ -96,19 +59,22 @@ WF_SPECIALIZED vi64 lift_if_tiny(vball *b)
     return tiny & WF_LIFT;
 }
 
-WF_SPECIALIZED unsigned round_all(wf_finish finish, wf_type type, bool of_floats,
-                                  const wf_states *s, int lanes, int64_t ddof, const int64_t *lifts,
-                                  wf_results *to)
+__attribute__((noinline)) static unsigned round_all(const wf_recipe *r, const wf_states *s,
+                                                    wf_range lanes, const int64_t *lifts,
+                                                    bool in_range, wf_results *to)
 {
+    const wf_finish finish = r->finish;
+    const wf_type type = r->out_type == WF_F32 ? WF_F32 : WF_F64;
     const bool moments = finish == WF_FINISH_VARIANCE || finish == WF_FINISH_DEVIATION;
     const bool divides = moments || finish == WF_FINISH_MEAN, filtered = s->filtered;
-    const vf64 rows = v_splat((double)s->rows), less = v_splat((double)ddof);
+    const vf64 rows = v_splat((double)s->rows), less = v_splat((double)r->ddof);
     vf64 n = rows, divisor = moments ? n * (n - less) : n, inverse = divides ? 1 / divisor : n;
     vi64 any_undecided = {0}, all_finite = ~any_undecided;
-    for (int lane = 0; lane < lanes; lane += WF_DOUBLES) {
+    (void)in_range; /* the caller sees to that */
+    for (int lane = (int)lanes.begin; lane < lanes.end; lane += WF_DOUBLES) {
         vball b = load_balls(s->balls, lane);
-        vi64 doubt = {0}, finite = are_finite(b.high);
-        vf64 result, special = moments ? v_splat(wf_nan()) : b.high;
+        vi64 doubt, finite = are_finite(b.high);
+        vf64 special = moments ? v_splat(wf_nan()) : b.high;
         all_finite &= finite;
         if (divides && filtered) {
             n = load_counts(s, lane);
@@ -119,19 +85,16 @@ WF_SPECIALIZED unsigned round_all(wf_finish finish, wf_type type, bool of_floats
             special = either((vi64)(n > less), special, v_splat(wf_nan()));
             finite &= (vi64)(n > less);
         }
-        if (!of_floats ||
-            !round_floats_quickly(finish, s, lane, n, divisor, inverse, finite, &result)) {
-            vi64 lift = lifts ? v_load(lifts + lane) : (vi64){0};
-            if (finish == WF_FINISH_MEAN && type == WF_F64 && !lifts)
-                lift = lift_if_tiny(&b);
-            if (moments)
-                b = only_finite(spread_of(b, load_balls(s->balls + 1, lane), n), (vi64)(n > 1));
-            if (divides)
-                b = divided(b, divisor, inverse);
-            if (finish == WF_FINISH_ROOT || finish == WF_FINISH_DEVIATION)
-                b = root_of(b);
-            result = round_lifted(type, only_finite(b, finite), lift, &doubt);
-        }
+        vi64 lift = lifts ? v_load(lifts + lane) : (vi64){0};
+        if (finish == WF_FINISH_MEAN && type == WF_F64 && !lifts)
+            lift = lift_if_tiny(&b);
+        if (moments)
+            b = only_finite(spread_of(b, load_balls(s->balls + 1, lane), n), (vi64)(n > 1));
+        if (divides)
+            b = divided(b, divisor, inverse);
+        if (finish == WF_FINISH_ROOT || finish == WF_FINISH_DEVIATION)
+            b = root_of(b);
+        const vf64 result = round_lifted(type, only_finite(b, finite), lift, &doubt);
         store_floats(type, to->value + lane * wf_size_of(type), either(finite, result, special));
         v_store(to->undecided + lane, (vf64)doubt);
         any_undecided |= doubt;
@@ -143,19 +106,7 @@ WF_SPECIALIZED unsigned round_all(wf_finish finish, wf_type type, bool of_floats
 unsigned WF_KERNEL(round_sums)(const wf_recipe *r, const wf_states *s, int lanes,
                                const int64_t *lift, wf_results *to)
 {
-    const bool floats = r->type == WF_F32 && r->out_type == WF_F32;
-    const bool doubles = r->out_type == WF_F64 && !lift;
-    WF_ASSERT(!wf_is_half(r->out_type) && !(s->rows >> WF_FRACTION_BITS));
-    if (r->finish == WF_FINISH_VALUE && floats)
-        return round_all(WF_FINISH_VALUE, WF_F32, true, s, lanes, 0, NULL, to);
-    if (r->finish == WF_FINISH_VALUE && doubles)
-        return round_all(WF_FINISH_VALUE, WF_F64, false, s, lanes, 0, NULL, to);
-    if (r->finish == WF_FINISH_MEAN && floats)
-        return round_all(WF_FINISH_MEAN, WF_F32, true, s, lanes, 0, NULL, to);
-    if (r->finish == WF_FINISH_MEAN && doubles)
-        return round_all(WF_FINISH_MEAN, WF_F64, false, s, lanes, 0, NULL, to);
-    return round_all(r->finish, r->out_type == WF_F32 ? WF_F32 : WF_F64, floats, s, lanes, r->ddof,
-                     lift, to);
+    return round_by_turns(round_all, r, s, lanes, lift, true, to);
 }
 
 /* The root of a key's mantissa is rounded, so it must not be rounded again to a subnormal or from

@@ -164,7 +164,7 @@ WF_SPECIALIZED void twist_row(wf_type type, char *to, const wf_panels *t, twist 
     for (int at = 0; at < bytes; at += vector) {
         const vi64 v = v_load_first(y + at, (int)wf_imin(bytes - at, vector), bytes - at);
         v_prefetch_far(y + at, WF_FAR_BYTES);
-        store_floats(type, to + at, twisted(tw, v_widen(type, &v)));
+        store_numbers(type, to + at, twisted(tw, v_widen(type, &v)));
     }
 }
 
