@@ -13,7 +13,7 @@ typedef struct run_walk {
     int capacity; /* of a tile */
     bool adjoin;  /* each output starts where the one before ends */
     int lane, done;
-    int cut[WF_MAX_LANES + 1];
+    int *cut;
 } run_walk;
 
 static bool rows_adjoin(const wf_problem *p)
@@ -37,6 +37,14 @@ static wf_runs next_runs(run_walk *w, int lanes, wf_tile *t)
     wf_runs runs = {w->lane, 0, w->done, w->cut, 0};
     int64_t first = -1;
     int filled = 0, first_lane = 0;
+    if (!start && !w->done && w->lane < w->g->lanes && w->length <= w->capacity) {
+        const int whole = (int)wf_imin(w->capacity / w->length, w->g->lanes - w->lane);
+        for (int k = 1; k <= whole; k++)
+            w->cut[k] = k * w->length;
+        first = 0, first_lane = w->lane, filled = whole * w->length;
+        runs.count = whole;
+        w->lane += whole;
+    }
     for (; w->lane < lanes; w->lane++, w->done = 0) {
         const int left = length_of(w, w->lane) - w->done;
         const int64_t begin = left ? (start ? start[w->lane] : 0) + w->done : 0;
@@ -133,7 +141,9 @@ void wf_fold_runs(const wf_grouping *how, const wf_group *g, int longest, wf_pas
     const bool counts = s->filters && wf_counts_dropped(p);
     uint64_t left_out[WF_STAGE_BYTES / sizeof(float) / 64];
     wf_stage room;
-    run_walk w = {p, s, g, longest, s->capacity, g->start || rows_adjoin(p), 0, 0, {0}};
+    int cut[WF_MAX_LANES + 1];
+    run_walk w = {p, s, g, longest, s->capacity, g->start || rows_adjoin(p), 0, 0, cut};
+    cut[0] = 0;
     WF_ASSERT(g->runs == 1);
     if (pass.frame)
         w.capacity = (s->capacity - s->grain) / (in_place ? (int)p->recipe.components : 1);

@@ -47,8 +47,9 @@ typedef struct wf_panels {
     wf_type type;
     int lanes, rows; /* a kernel rounds the lanes up to its vectors, and sets no state beyond */
     bool absolute;
-    bool fresh;   /* the states hold nothing yet */
-    bool inexact; /* a conversion has failed, and they mean nothing */
+    bool subtracts; /* x - y stands for both x and y */
+    bool fresh;     /* the states hold nothing yet */
+    bool inexact;   /* a conversion has failed, and they mean nothing */
     wf_pairing pairing;
     wf_panel w;
 } wf_panels;

@@ -10,7 +10,7 @@
 
 enum {
     LEAST_WORTH_A_PROBLEM = 512, /* elements */
-    BAND_BYTES = 1 << 17,        /* stay in L2 while their segments take turns */
+    BAND_BYTES = 1 << 18,        /* stay in L2 while their segments take turns */
     PARTS_A_THREAD = 8           /* a greater share of the work is done by the whole team */
 };
 

@@ -81,6 +81,9 @@ void wf_staging_init(wf_staging *s, const wf_problem *p, const wf_cpu_kernels *k
     s->maps = s->filters || r->difference || r->term == WF_TERM_ONE ||
               (r->absolute && (r->state == WF_STATE_INTEGER || r->state == WF_STATE_PRODUCT ||
                                r->state == WF_STATE_STATISTIC));
+    s->subtracts = r->difference && !s->filters && wf_is_float(r->type) && r->components == 1 &&
+                   (extreme ? r->finish == WF_FINISH_VALUE && !is_scored(r)
+                            : r->state == WF_STATE_SUM && r->term == WF_TERM_SQUARE);
     s->fill = fill_of(r);
     if (!s->maps && size < 4)
         s->capacity = WF_STAGE_BYTES / size;
@@ -431,6 +434,7 @@ int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_st
     panels->absolute = s->recipe.absolute;
     panels->w = (wf_panel){NULL, 0};
     panels->inexact = false;
+    panels->subtracts = tile->may_subtract && s->subtracts;
     if (r->term == WF_TERM_ONE) {
         panels->x = g.mask;
         panels->y = (wf_panel){NULL, 0};
@@ -438,6 +442,11 @@ int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_st
     }
     if (is_packed(&g, tile->lane) || (tile->fold == 1 && is_packed(&g, tile->row))) {
         stage_packed(&g, is_packed(&g, tile->lane), panels);
+        return 0;
+    }
+    if (panels->subtracts) {
+        panels->x = fetch_component(&g, WF_OPERAND_X, 0, r->type, room->x);
+        panels->y = fetch_component(&g, WF_OPERAND_Y, 0, r->type, room->y);
         return 0;
     }
     const int64_t dropped =

@@ -23,6 +23,7 @@ typedef struct wf_tile {
 
     int64_t *dropped; /* as in wf_mapping */
     uint64_t *left_out;
+    bool may_subtract; /* the kernel takes panels that subtract */
 } wf_tile;
 
 /* What is the same for all of a problem's tiles. */
@@ -34,8 +35,9 @@ typedef struct wf_staging {
     int capacity;     /* elements in a tile, with its rows padded to the grain */
     int grain;
     bool maps, filters;
-    bool converts; /* `spare` then holds elements as they are stored */
-    uint64_t fill; /* the element that a position which is left out becomes */
+    bool subtracts; /* the only map is a difference of floats, to be squared or compared */
+    bool converts;  /* `spare` then holds elements as they are stored */
+    uint64_t fill;  /* the element that a position which is left out becomes */
 } wf_staging;
 
 typedef struct wf_stage {

@@ -5,8 +5,15 @@
 #include "backends/cpu/kernels/balls.h"
 #include "backends/cpu/kernels/shuffles.h"
 
-/* x, x * x, x * y, two such products, or w * x * y. */
-typedef enum term_form { VALUES, SQUARES, PRODUCTS, COMPLEX_PRODUCTS, TRIPLES } term_form;
+/* x, x * x, the square of x - y, x * y, two such products, or w * x * y. */
+typedef enum term_form {
+    VALUES,
+    SQUARES,
+    SQUARED_DIFFERENCES,
+    PRODUCTS,
+    COMPLEX_PRODUCTS,
+    TRIPLES
+} term_form;
 
 /* Those that a form does not read repeat x. */
 typedef struct operands {
@@ -20,6 +27,8 @@ typedef struct factors {
 
 static inline term_form form_of_terms(const wf_panels *t)
 {
+    if (t->subtracts)
+        return SQUARED_DIFFERENCES;
     if (t->w.at)
         return TRIPLES;
     if (!t->y.at)

@@ -23,7 +23,9 @@ WF_SPECIALIZED vu64 add_neighbours(int width, vu64 v)
 /* The bytes of the fields in which terms come out. */
 WF_SPECIALIZED int width_of_terms(wf_type type, wf_term term)
 {
-    return term != WF_TERM_PRODUCT ? wf_size_of(type) : wf_size_of(type) <= 2 ? 4 : 8;
+    if (term == WF_TERM_NONZERO)
+        return wf_size_of(type);
+    return wf_size_of(type) >= 4 ? 8 : term == WF_TERM_PRODUCT ? 4 : wf_size_of(type);
 }
 
 /* Products of narrow types are squares, but for bytes without a sign, so none is negative. */
@@ -33,8 +35,13 @@ WF_SPECIALIZED vu64 terms_of(wf_type type, wf_term term, vi64 x, vi64 y)
     const bool is_signed = wf_is_signed(type);
     if (term == WF_TERM_NONZERO)
         return (vu64)(v_splat_bits(width, 1) & ~v_is_zero(width, x));
+    if (term == WF_TERM_VALUE && width == 4)
+        return (vu64)v_widen_integers(type, (char *)&x) +
+               (vu64)v_widen_integers(type, (char *)&x + WF_VECTOR_BYTES / 2);
     if (term == WF_TERM_VALUE)
-        return (vu64)(is_signed ? x ^ v_splat_bits(width, UINT64_C(1) << (8 * width - 1)) : x);
+        return (vu64)(is_signed && width < 4
+                          ? x ^ v_splat_bits(width, UINT64_C(1) << (8 * width - 1))
+                          : x);
     if (width == 8)
         return (vu64)x * (vu64)y;
     if (width == 4)
@@ -59,9 +66,9 @@ WF_SPECIALIZED uint64_t add(wf_type type, wf_term term, integers a)
             wf_imin(at + (BLOCK_VECTORS - 1) * WF_VECTOR_BYTES, a.bytes - WF_VECTOR_BYTES);
         vu64 sum = {0};
         for (; at < last; at += WF_VECTOR_BYTES) {
-            v_read_ahead(a.x + at, 1);
+            v_prefetch_far(a.x + at, WF_FAR_BYTES);
             if (product)
-                v_read_ahead(a.y + at, 1);
+                v_prefetch_far(a.y + at, WF_FAR_BYTES);
             sum += add_neighbours(
                 width, terms_of(type, term, v_load(a.x + at), v_load((product ? a.y : a.x) + at)));
         }
@@ -74,7 +81,7 @@ WF_SPECIALIZED uint64_t add(wf_type type, wf_term term, integers a)
             sum = wider > width ? add_neighbours(wider, sum) : sum;
         total += sum;
     } while ((at += WF_VECTOR_BYTES) < a.bytes);
-    const bool biased = term == WF_TERM_VALUE && wf_is_signed(type);
+    const bool biased = term == WF_TERM_VALUE && wf_is_signed(type) && width < 4;
     return v_add_word_lanes(total) - (biased ? (uint64_t)(at / width) << (8 * width - 1) : 0);
 }
 
@@ -142,51 +149,70 @@ WF_SPECIALIZED uint64_t fold_narrow(wf_type type, const wf_recipe *r, integers a
                                                       : add(type, WF_TERM_PRODUCT, a);
 }
 
-__attribute__((noinline)) static uint64_t fold_any(const wf_recipe *r, const char *x, const char *y,
-                                                   int64_t bytes, int64_t readable)
+/* Of each run if there are cuts, and otherwise of all. */
+WF_SPECIALIZED void fold_each(wf_type type, const wf_recipe *r, integers all, const int *cut,
+                              int count, uint64_t *word)
 {
-    const integers a = {x, y, bytes, readable};
-    switch (r->type) {
+    const int size = wf_size_of(type);
+    for (int k = 0; k < count; k++) {
+        const int64_t at = cut ? cut[k] * size : 0, end = cut ? cut[k + 1] * size : all.bytes;
+        const integers a = {all.x + at, all.y + at, end - at, all.bytes - at};
+        word[k] = size == 2 || type == WF_I8 ? fold_narrow(type, r, a) : fold(type, r, a);
+    }
+}
+
+__attribute__((noinline)) static void fold_any(const wf_recipe *recipe, const char *x,
+                                               const char *y, int64_t n, const int *cut, int count,
+                                               uint64_t *word)
+{
+    const wf_recipe r = *recipe; /* which no store can alias */
+    const integers a = {x, y ? y : x, n * wf_size_of(r.type), 0};
+    switch (r.type) {
     case WF_I8:
-        return fold_narrow(WF_I8, r, a);
+        fold_each(WF_I8, &r, a, cut, count, word);
+        break;
     case WF_I16:
-        return fold_narrow(WF_I16, r, a);
+        fold_each(WF_I16, &r, a, cut, count, word);
+        break;
     case WF_U16:
-        return fold_narrow(WF_U16, r, a);
+        fold_each(WF_U16, &r, a, cut, count, word);
+        break;
     case WF_I32:
-        return fold(WF_I32, r, a);
+        fold_each(WF_I32, &r, a, cut, count, word);
+        break;
     case WF_U32:
-        return fold(WF_U32, r, a);
+        fold_each(WF_U32, &r, a, cut, count, word);
+        break;
     case WF_U8:
-        return fold(WF_U8, r, a);
+        fold_each(WF_U8, &r, a, cut, count, word);
+        break;
     case WF_I64:
     case WF_U64:
-        return fold(WF_U64, r, a);
-    case WF_NO_INTEGER_AT_ALL:
+        fold_each(WF_U64, &r, a, cut, count, word);
         break;
+    case WF_NO_INTEGER_AT_ALL:
+        WF_UNREACHABLE();
     }
-    WF_UNREACHABLE();
 }
 
 uint64_t WF_KERNEL(fold_integers)(const wf_recipe *r, const void *x, const void *y, int64_t n)
 {
-    return fold_any(r, x, y, n * wf_size_of(r->type), n * wf_size_of(r->type));
+    uint64_t word;
+    fold_any(r, x, y, n, NULL, 1, &word);
+    return word;
 }
 
 void WF_KERNEL(integer_runs)(const wf_recipe *r, wf_states *s, const wf_panels *t,
                              const wf_runs *runs)
 {
-    const wf_type held = wf_word_type(r);
     const wf_combine how = r->finish == WF_FINISH_VALUE ? r->combine : WF_COMBINE_OR;
-    const int size = wf_size_of(r->type), width = wf_size_of(held);
+    const int width = wf_size_of(wf_word_type(r)), count = runs->count;
     const wf_type bits = width == 1 ? WF_U8 : width == 4 ? WF_U32 : WF_U64;
-    for (int k = 0; k < runs->count; k++) {
-        const int at = runs->cut[k] * size;
-        char *to = s->word + (runs->lane + k) * width;
-        const uint64_t word = fold_any(r, t->x.at + at, t->y.at ? t->y.at + at : NULL,
-                                       runs->cut[k + 1] * size - at, t->lanes * size - at);
-        wf_store_integer(to, bits,
-                         !k && runs->done ? wf_combine_words(how, word, wf_load_integer(to, bits))
-                                          : word);
-    }
+    char *to = s->word + runs->lane * width;
+    uint64_t word[WF_MAX_LANES];
+    fold_any(r, t->x.at, t->y.at, t->lanes, runs->cut, count, word);
+    if (count && runs->done)
+        word[0] = wf_combine_words(how, word[0], wf_load_integer(to, bits));
+    for (int k = 0; k < count; k++)
+        wf_store_integer(to + k * width, bits, word[k]);
 }

@@ -19,11 +19,39 @@ WF_SPECIALIZED vf64 term_of_lane(wf_type type, wf_type out_type, scan_row row, i
     return v_widen(type, row.x + lane * wf_size_of(type));
 }
 
+/* As below, for a whole vector of floats at a time. Their sums cannot overflow, so only those
+ * that are not finite drop NaNs. */
+WF_SPECIALIZED int step_floats_exactly(wf_balls *balls, scan_row row, int lanes, bool exclusive)
+{
+    for (int lane = 0; lane < lanes; lane += 2 * WF_DOUBLES) {
+        vf64 was[2], high[2], dropped[2];
+        v_prefetch_far(row.ahead[0], lane * sizeof(float));
+        v_prefetch_far(row.ahead[1], lane * sizeof(float));
+        WF_UNROLLED
+        for (int k = 0; k < 2; k++) {
+            const int own = lane + k * WF_DOUBLES;
+            was[k] = (vf64)v_load(balls->high + own);
+            high[k] = v_two_sum(was[k], v_widen(WF_F32, row.x + own * sizeof(float)), &dropped[k]);
+        }
+        if (v_any_nonzero(dropped[0]) || v_any_nonzero(dropped[1]))
+            return lane;
+        WF_UNROLLED
+        for (int k = 0; k < 2; k++) {
+            char *to = row.to + (lane + k * WF_DOUBLES) * sizeof(float);
+            v_store(balls->high + lane + k * WF_DOUBLES, high[k]);
+            store_floats(WF_F32, to, exclusive ? was[k] : high[k]);
+        }
+    }
+    return lanes;
+}
+
 /* Returns the first lane at which something would be dropped. A float is rounded from `high` alone,
  * and a double from `high` and `low`. */
 WF_SPECIALIZED int step_exactly(wf_type type, wf_type out_type, wf_balls *balls, scan_row row,
                                 int lanes, bool exclusive)
 {
+    if (type == WF_F32 && out_type == WF_F32)
+        return step_floats_exactly(balls, row, lanes, exclusive);
     for (int lane = 0; lane < lanes; lane += WF_DOUBLES) {
         const vf64 was = (vf64)v_load(balls->high + lane);
         vf64 dropped;
@@ -36,7 +64,7 @@ WF_SPECIALIZED int step_exactly(wf_type type, wf_type out_type, wf_balls *balls,
                 return lane;
             prefix += exclusive ? low_was : low;
             v_store(balls->low + lane, low);
-        } else if (type == WF_F32 ? v_any_nonzero(dropped) : v_any((vi64)(dropped != 0))) {
+        } else if (v_any((vi64)(dropped != 0))) {
             return lane;
         }
         v_store(balls->high + lane, high);

@@ -12,8 +12,9 @@ WF_SPECIALIZED vi64 load_words(wf_type type, wf_type as, const wf_panels *t, int
 }
 
 /* `as` is the type of the words. Row i has the index first + i * step. */
-WF_SPECIALIZED void find_in_lanes(wf_type type, wf_type as, bool indexed, const wf_recipe *r,
-                                  wf_states *s, const wf_panels *t, int64_t first, int64_t step)
+WF_SPECIALIZED void find_in_lanes(wf_type type, wf_type as, bool indexed, bool subtracts,
+                                  const wf_recipe *r, wf_states *s, const wf_panels *t,
+                                  int64_t first, int64_t step)
 {
     const int width = wf_size_of(as);
     const vi64 flip = key_flip(as, r), least = v_splat_bits(width, sign_bit(as));
@@ -24,7 +25,10 @@ WF_SPECIALIZED void find_in_lanes(wf_type type, wf_type as, bool indexed, const 
         vi64 best_at = t->fresh || !indexed ? ~least : v_load(index);
         vi64 here = v_splat_bits(width, first), nan = {0};
         for (int i = 0; i < t->rows; i++) {
-            const vi64 x = load_words(type, as, t, 0, i, lane) & keep;
+            vi64 x = load_words(type, as, t, 0, i, lane);
+            if (subtracts)
+                x = v_subtract_floats(type, x, load_words(type, as, t, 1, i, lane));
+            x &= keep;
             const vi64 key =
                 indexed ? to_lanes(as, WF_COMBINE_MAX, x, flip, ~least) : keys_of(as, x, flip);
             if (wf_is_float(type) && !indexed)
@@ -47,9 +51,11 @@ WF_SPECIALIZED void find_typed(wf_type type, const wf_recipe *r, wf_states *s, c
                                int64_t first, int64_t step)
 {
     if (r->finish == WF_FINISH_INDEX)
-        find_in_lanes(type, type == WF_U8 ? WF_U32 : type, true, r, s, t, first, step);
+        find_in_lanes(type, type == WF_U8 ? WF_U32 : type, true, false, r, s, t, first, step);
+    else if (wf_is_float(type) && t->subtracts)
+        find_in_lanes(type, type, false, true, r, s, t, first, step);
     else
-        find_in_lanes(type, type, false, r, s, t, first, step);
+        find_in_lanes(type, type, false, false, r, s, t, first, step);
 }
 
 void WF_KERNEL(extreme_lanes)(const wf_recipe *r, wf_states *s, const wf_panels *terms,

@@ -118,7 +118,8 @@ void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_panels *terms, wf_method met
     WF_ASSERT(method != WF_ADD_IN_LEVELS);
     if (terms->type == WF_F32 && !terms->y.at)
         add_floats(balls, terms, method != WF_ADD_ROUGHLY);
-    else if (method == WF_ADD_ROUGHLY && (!terms->absolute || form_of_terms(terms) == SQUARES))
+    else if (method == WF_ADD_ROUGHLY &&
+             (!terms->absolute || terms->subtracts || form_of_terms(terms) == SQUARES))
         WF_KERNEL(add_lanes_roughly)(balls, terms);
     else
         add_with_residuals(balls, terms, method == WF_ADD_LIFTED);

@@ -177,28 +177,6 @@ static void open_strip(wf_levels *l, const wf_panels *t, int lane)
         clear_levels(l);
 }
 
-WF_SPECIALIZED void add_strips(wf_type type, wf_states *s, const wf_panels *t)
-{
-    for (int lane = 0; lane < t->lanes; lane += vectors_of(type) * WF_DOUBLES) {
-        open_strip(&s->levels, t, lane);
-        for (int i = 0; i < t->rows; i++) {
-            vf64 x[MOST_VECTORS];
-            load_strip(type, t, i, lane, x);
-            add_to_levels(vectors_of(type), &s->levels, x);
-        }
-        store_levels(s->balls, lane, vectors_of(type), &s->levels);
-    }
-}
-
-void WF_KERNEL(add_levels)(wf_states *states, const wf_panels *terms)
-{
-    const wf_panels t = *terms; /* which no store can alias */
-    if (t.type == WF_F32)
-        add_strips(WF_F32, states, &t);
-    else
-        add_strips(WF_F64, states, &t);
-}
-
 /* Returns the lanes that stay undecided with all their levels. */
 __attribute__((noinline)) static vi64 store_level_prefixes(wf_type type, char *to, int vectors,
                                                            wf_levels *l, int64_t *undecided)
@@ -220,7 +198,8 @@ __attribute__((noinline)) static vi64 store_level_prefixes(wf_type type, char *t
     return any;
 }
 
-WF_SPECIALIZED vi64 scan_strips(wf_type type, wf_type out_type, wf_states *s, const wf_panels *t,
+/* A sum has no prefixes. */
+WF_SPECIALIZED vi64 take_strips(wf_type type, wf_type out_type, wf_states *s, const wf_panels *t,
                                 wf_prefixes to, int64_t *undecided)
 {
     const int vectors = vectors_of(type);
@@ -228,11 +207,12 @@ WF_SPECIALIZED vi64 scan_strips(wf_type type, wf_type out_type, wf_states *s, co
     for (int lane = 0; lane < t->lanes; lane += vectors * WF_DOUBLES) {
         vf64 x[MOST_VECTORS];
         open_strip(&s->levels, t, lane);
-        memcpy(x, s->balls->high + lane, (size_t)vectors * sizeof *x);
-        /* Row -1 is the initial value. Each row is read before its prefix takes its place. */
-        for (int i = -t->fresh; i < t->rows; i++) {
-            char *at = i < 0 ? NULL : to.at + i * to.pitch + lane * wf_size_of(out_type);
-            if (at)
+        /* Row -1 is a scan's initial value. Each row is read before its prefix takes its place. */
+        for (int i = to.at && t->fresh ? -1 : 0; i < t->rows; i++) {
+            char *at = to.at && i >= 0 ? to.at + i * to.pitch + lane * wf_size_of(out_type) : NULL;
+            if (i < 0)
+                memcpy(x, s->balls->high + lane, (size_t)vectors * sizeof *x);
+            else
                 load_strip(type, t, i, lane, x);
             if (at && to.exclusive)
                 any |= store_level_prefixes(out_type, at, vectors, &s->levels, undecided + lane);
@@ -240,15 +220,23 @@ WF_SPECIALIZED vi64 scan_strips(wf_type type, wf_type out_type, wf_states *s, co
             if (at && !to.exclusive)
                 any |= store_level_prefixes(out_type, at, vectors, &s->levels, undecided + lane);
         }
+        if (!to.at)
+            store_levels(s->balls, lane, vectors, &s->levels);
     }
     return any;
 }
 
-unsigned WF_KERNEL(scan_levels)(wf_states *states, const wf_panels *terms, wf_type out_type,
-                                const wf_prefixes *to, int64_t *undecided)
+__attribute__((noinline)) unsigned WF_KERNEL(scan_levels)(wf_states *states, const wf_panels *terms,
+                                                          wf_type out_type, const wf_prefixes *to,
+                                                          int64_t *undecided)
 {
     const wf_panels t = *terms; /* which no store can alias */
-    const vi64 any = t.type == WF_F32 ? scan_strips(WF_F32, out_type, states, &t, *to, undecided)
-                                      : scan_strips(WF_F64, out_type, states, &t, *to, undecided);
+    const vi64 any = t.type == WF_F32 ? take_strips(WF_F32, out_type, states, &t, *to, undecided)
+                                      : take_strips(WF_F64, out_type, states, &t, *to, undecided);
     return v_any(any) ? WF_MET_UNDECIDED : 0;
+}
+
+void WF_KERNEL(add_levels)(wf_states *states, const wf_panels *terms)
+{
+    WF_KERNEL(scan_levels)(states, terms, terms->type, &(wf_prefixes){NULL, 0, false}, NULL);
 }

@@ -5,11 +5,6 @@
 /* What a loop is compiled to look for. */
 enum { MAY_MASK = 1, MAY_SKIP = 2, MAY_READ_Y = 4, MAY_DO_MORE = 8, MAY_DO_ALL = 15 };
 
-WF_SPECIALIZED vi64 float_difference(wf_type type, vi64 x, vi64 y)
-{
-    return type == WF_F32 ? (vi64)((vf32)x - (vf32)y) : (vi64)((vf64)x - (vf64)y);
-}
-
 /* An integer's distance from y is unsigned. */
 WF_SPECIALIZED vi64 mapped(wf_type type, unsigned may, const wf_mapping *m, vi64 x, vi64 y)
 {
@@ -23,7 +18,7 @@ WF_SPECIALIZED vi64 mapped(wf_type type, unsigned may, const wf_mapping *m, vi64
         return ~v_add_words(width, ~greater, greater ^ x ^ y);
     }
     if (may & MAY_READ_Y && m->difference)
-        x = float_difference(type, x, y);
+        x = v_subtract_floats(type, x, y);
     x &= v_splat_bits(width, m->absolute ? ~sign_bit(type) : UINT64_MAX);
     return may & MAY_DO_MORE && m->negate ? x ^ sign : x;
 }

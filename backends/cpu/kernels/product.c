@@ -6,8 +6,7 @@
 
 WF_STATIC_ASSERT((int)WF_MOST_LEAVES < (int)WF_EXPONENT_BIAS,
                  "the product of the mantissas would overflow");
-WF_STATIC_ASSERT(WF_PRODUCT_ROWS == 8 &&
-                     4 * (WF_PRODUCT_ROWS + WF_PRODUCT_LEVELS) < WF_EXPONENT_BIAS,
+WF_STATIC_ASSERT(WF_PRODUCT_ROWS == 8 && 4 * 149 + 2 * (1 + WF_PRODUCT_LEVELS) < WF_EXPONENT_BIAS,
                  "a lane's node is two fours, and stays finite through every level");
 
 /* wf_scaled_of: returns the mantissas, and adds to the exponents. */
@@ -104,8 +103,18 @@ WF_SPECIALIZED vf64 four_leaves(wf_type type, const wf_panels *t, int i, int row
             leaf[k] = type == WF_F32 ? leaf[k] : near_one(leaf[k], exponent);
         }
     }
-    const vf64 node = (leaf[0] * leaf[1]) * (leaf[2] * leaf[3]);
-    return type == WF_F32 ? near_one(node, exponent) : node;
+    return (leaf[0] * leaf[1]) * (leaf[2] * leaf[3]);
+}
+
+/* Four floats, times a number near one, stay in the range of normal doubles. */
+WF_SPECIALIZED vf64 eight_leaves(wf_type type, const wf_panels *t, int i, int rows, int lane,
+                                 vi64 *exponent)
+{
+    const vf64 first = four_leaves(type, t, i, rows, lane, exponent);
+    if (rows <= 4)
+        return first;
+    return (type == WF_F32 ? near_one(first, exponent) : first) *
+           four_leaves(type, t, i + 4, rows - 4, lane, exponent);
 }
 
 WF_SPECIALIZED void multiply_panel(wf_type type, wf_states *s, const wf_panels *t)
@@ -115,13 +124,13 @@ WF_SPECIALIZED void multiply_panel(wf_type type, wf_states *s, const wf_panels *
         vi64 exponent = t->fresh ? (vi64){0} : v_load(s->exponent + lane);
         for (int i = 0; i < t->rows; i += WF_PRODUCT_ROWS) {
             const int rows = t->rows - i;
-            vf64 node = four_leaves(type, t, i, rows, lane, &exponent);
+            vf64 node = rows >= WF_PRODUCT_ROWS
+                            ? eight_leaves(type, t, i, WF_PRODUCT_ROWS, lane, &exponent)
+                            : eight_leaves(type, t, i, rows, lane, &exponent);
             int k = 0;
-            if (rows > 4)
-                node *= four_leaves(type, t, i + 4, rows - 4, lane, &exponent);
             for (; (uint64_t)(before + i) / WF_PRODUCT_ROWS >> k & 1; k++)
                 node *= (vf64)v_load(s->level[k] + lane);
-            v_store(s->level[k] + lane, type == WF_F32 && !k ? node : near_one(node, &exponent));
+            v_store(s->level[k] + lane, near_one(node, &exponent));
         }
         v_store(s->exponent + lane, (vf64)exponent);
     }

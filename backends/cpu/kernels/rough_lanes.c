@@ -7,6 +7,11 @@ WF_SPECIALIZED operands operands_at(wf_type type, term_form form, const wf_panel
                                     int lane)
 {
     const int at = lane * wf_size_of(type);
+    if (form == SQUARED_DIFFERENCES) {
+        const vf64 d =
+            v_widen_difference(type, t->x.at + i * t->x.pitch + at, t->y.at + i * t->y.pitch + at);
+        return (operands){d, d, d};
+    }
     const vf64 x = v_widen(type, t->x.at + i * t->x.pitch + at);
     return (operands){x, reads_y(form) ? v_widen(type, t->y.at + i * t->y.pitch + at) : x,
                       form == TRIPLES ? v_widen(type, t->w.at + i * t->w.pitch + at) : x};
@@ -32,37 +37,48 @@ WF_SPECIALIZED vi64 find_nonzero(term_form form, const wf_panels *t, int lane)
         if (form == COMPLEX_PRODUCTS)
             nonzero |= are_nonzero(f.x[0], f.y[0], f.y[0]) | are_nonzero(f.x[1], f.y[1], f.y[1]);
         else
-            nonzero |= form == SQUARES ? (vi64)o.x : are_nonzero(o.x, o.y, o.w);
+            nonzero |= form == SQUARES || form == SQUARED_DIFFERENCES ? (vi64)o.x
+                                                                      : are_nonzero(o.x, o.y, o.w);
     }
     return (vi64)((vf64)(nonzero & INT64_MAX) != 0);
+}
+
+/* A loop that takes a whole line in a few steps asks faster than memory accepts. Asking again a
+ * little later measured better than asking once. */
+WF_SPECIALIZED void fetch_insistently(wf_type type, const wf_panels *t, int operand, int i, int at)
+{
+    fetch_along(t, operand, i, at);
+    if (type == WF_F64 && WF_VECTOR_BYTES == WF_LINE_BYTES)
+        fetch_ahead(t, operand, i, at - WF_NEAR_BYTES / 2);
 }
 
 /* Doubles go straight into their balls. */
 WF_SPECIALIZED void add_rough_panel(wf_type type, term_form form, wf_balls *balls,
                                     const wf_panels *t)
 {
+    const term_form sum = form == SQUARED_DIFFERENCES ? SQUARES : form;
     const int width = type == WF_F32 ? 2 : 1, n = t->rows * products_in(form);
     for (int lane = 0; lane < t->lanes; lane += width * WF_DOUBLES) {
         const vball b =
             t->fresh || type == WF_F32 ? (vball){{0}, {0}, {0}} : load_balls(balls, lane);
         rough_sum s[2] = {{b.high, b.low, {0}, {0}}};
         for (int i = 0; i < t->rows; i++) {
-            fetch_along(t, 0, i, lane * wf_size_of(type));
+            fetch_insistently(type, t, 0, i, lane * wf_size_of(type));
             if (reads_y(form))
-                fetch_along(t, 1, i, lane * wf_size_of(type));
+                fetch_insistently(type, t, 1, i, lane * wf_size_of(type));
             WF_UNROLLED
             for (int k = 0; k < width; k++) {
                 const operands o = operands_at(type, form, t, i, lane + k * WF_DOUBLES);
-                add_rough_terms(type, form, &s[k], factors_of(form, t->pairing, o.x, o.y, o.w));
+                add_rough_terms(type, sum, &s[k], factors_of(sum, t->pairing, o.x, o.y, o.w));
             }
         }
         WF_UNROLLED
         for (int k = 0; type == WF_F32 && k < width; k++)
             store_float_sums(balls, t->fresh, lane + k * WF_DOUBLES, s[k].high,
-                             (form == SQUARES ? s[k].high : s[k].size) * (n * WF_EPSILON));
+                             (sum == SQUARES ? s[k].high : s[k].size) * (n * WF_EPSILON));
         if (type == WF_F32)
             continue;
-        s->size = v_abs(b.high) + (form == SQUARES ? v_abs(s->high) : s->size);
+        s->size = v_abs(b.high) + (sum == SQUARES ? v_abs(s->high) : s->size);
         vi64 nonzero = (vi64)(s->size + v_abs(b.low) != 0);
         if (form != VALUES && v_any(~nonzero))
             nonzero |= find_nonzero(form, t, lane);
@@ -126,6 +142,9 @@ WF_SPECIALIZED void add_typed_roughly(wf_type type, wf_balls *balls, const wf_pa
         break;
     case SQUARES:
         add_rough_panel(type, SQUARES, balls, t);
+        break;
+    case SQUARED_DIFFERENCES:
+        add_rough_panel(type, SQUARED_DIFFERENCES, balls, t);
         break;
     case PRODUCTS:
         add_rough_panel(type, PRODUCTS, balls, t);

@@ -129,6 +129,8 @@ WF_SPECIALIZED void add_typed_runs(wf_type type, wf_balls *balls, const wf_panel
     case TRIPLES:
         add_rough_runs(type, TRIPLES, balls, t, runs);
         break;
+    case SQUARED_DIFFERENCES:
+        WF_UNREACHABLE();
     }
 }
 

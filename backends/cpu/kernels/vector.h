@@ -176,6 +176,23 @@ WF_SPECIALIZED vf64 v_widen(wf_type type, const void *at)
 #endif
 }
 
+/* Likewise for their differences, which are rounded to their own type. */
+WF_SPECIALIZED vf64 v_widen_difference(wf_type type, const void *x, const void *y)
+{
+    vf32_half narrow[2];
+    if (type == WF_F64)
+        return (vf64)v_load(x) - (vf64)v_load(y);
+    memcpy(&narrow[0], x, sizeof *narrow);
+    memcpy(&narrow[1], y, sizeof *narrow);
+    narrow[0] -= narrow[1];
+    return v_widen(WF_F32, narrow);
+}
+
+WF_SPECIALIZED vi64 v_subtract_floats(wf_type type, vi64 x, vi64 y)
+{
+    return type == WF_F32 ? (vi64)((vf32)x - (vf32)y) : (vi64)((vf64)x - (vf64)y);
+}
+
 /* Rounds to floats. */
 WF_SPECIALIZED vf32_half v_narrow(vf64 v)
 {
