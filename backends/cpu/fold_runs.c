@@ -180,6 +180,10 @@ void wf_fold_runs(const wf_grouping *how, const wf_group *g, int longest, wf_pas
         for (int k = 0; counts && k < runs.count; k++)
             states->dropped[runs.lane + k] += count_bits(left_out, w.cut[k], w.cut[k + 1]);
     }
+    /* As in lanes, the rows beyond a segment count as zeros that were left out. */
+    for (int j = 0; pass.surveys && j < WF_FRAMED_OPERANDS; j++)
+        for (int k = 0; wf_is_framed(&p->recipe, j) && k < lanes; k++)
+            states->spans[j].zeros[k] += longest - length_of(&w, k);
     /* The identity of a short integer is not that of its compute type. */
     const bool narrows = g->start && p->recipe.state == WF_STATE_EXTREME &&
                          wf_is_integer(p->recipe.type) && wf_narrows(&p->recipe);

@@ -30,7 +30,10 @@ bool wf_scans_in_lanes(const wf_problem *p)
         p->recipe.state != WF_STATE_SUM && wf_is_dense(p) && p->length >= LEAST_WORDS_ALONE;
     const bool parts_start_apart = p->recipe.complex_result && p->features & WF_HAS_INITIAL &&
                                    p->initial != WF_INITIAL_IN_PLACE;
-    return !quick_alone && !parts_start_apart && has_kernel(&p->recipe) &&
+    /* In place, lanes take everything twice. */
+    const bool quick_in_place =
+        p->length > WF_MAX_ROWS && !wf_is_columns(p) && wf_scans_in_place(p);
+    return !quick_alone && !quick_in_place && !parts_start_apart && has_kernel(&p->recipe) &&
            wf_has_only(p, WF_SHORT_SCAN_FEATURES & ~WF_HAS_OFFSETS) && wf_folds_in_lanes(p);
 }
 

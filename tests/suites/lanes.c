@@ -2,6 +2,8 @@
 #include "tests/oracle/oracle.h"
 #include "tests/suites/suite.h"
 
+#include <float.h>
+
 enum { LINES = 70, LONGEST_RUN = 1024, MOST_LEVELLED = 4095 };
 
 static test_case lines_of(test_case c, size_t lines, size_t length, bool columns)
@@ -117,7 +119,7 @@ static const test_case framed[] = {{.op = WF_VAR, .type = WF_F64},
                                    {.op = WF_VAR, .type = WF_F32},
                                    {.op = WF_COV, .type = WF_F32, .weight_type = WF_F32}};
 
-typedef enum hardship { OFFSET, CONSTANT, TINY, TINY_WEIGHTS, HARDSHIPS } hardship;
+typedef enum hardship { OFFSET, CONSTANT, TINY, TINY_WEIGHTS, HARDSHIPS, HUGE_OFFSET } hardship;
 
 /* The tiny lines go from normal results through subnormal ones to zeros. */
 static double hard_value(hardship h, role which, wf_type type, size_t line, rng *r)
@@ -126,11 +128,14 @@ static double hard_value(hardship h, role which, wf_type type, size_t line, rng 
     const int drop = 400 + (int)(line * 29 % 640);
     if (which == ROLE_WEIGHTS)
         return ldexp(1 + noise, h == TINY_WEIGHTS ? -drop : 0);
+    if (h == HUGE_OFFSET)
+        return ldexp(1 + 1e-5 * noise, type == WF_F32 ? FLT_MAX_EXP - 2 : DBL_MAX_EXP - 2);
     if (h == OFFSET || h == CONSTANT)
         return sign * (288.1 + (h == CONSTANT ? 0 : type == WF_F32 ? 1e-2 : 1e-7) * noise);
     return ldexp(noise - 0.3, h == TINY ? -drop : 0);
 }
 
+/* It is yet to be solved. */
 static trial *hard_trial(const test_case *c, hardship h)
 {
     static const role roles[] = {ROLE_X, ROLE_Y, ROLE_WEIGHTS};
@@ -145,7 +150,6 @@ static trial *hard_trial(const test_case *c, hardship h)
                 store_real(at + j * type_size(type), type,
                            hard_value(h, roles[k], type, i % t->lines, &r));
         }
-    oracle_solve(t);
     return t;
 }
 
@@ -162,12 +166,48 @@ START_TEST(offsets_and_underflow_are_settled_in_frames)
             continue;
         c.mask_type = shape[1] > 100 && one_in(&r, 2) ? WF_U8 : WF_TYPE_DEFAULT;
         c.seed = k;
-        check_in_lanes(hard_trial(&c, h));
+        trial *t = hard_trial(&c, h);
+        oracle_solve(t);
+        check_in_lanes(t);
     }
 }
 END_TEST
 
-/* Zeros, weights and values that are not finite must not be mistaken for positions left out. */
+/* A lane that is centred takes its zeros for positions left out, so true ones must forbid that. So
+ * must a value of no weight whose difference from the centre would overflow. */
+START_TEST(frames_beside_zeros_and_fill_values)
+{
+    rng r = {146};
+    for (size_t k = 0; k < by_tier(1, 4) * 4 * COUNT(framed); k++) {
+        test_case c = lines_of(framed[k / 4 % COUNT(framed)], LINES, k & 1 ? 200 : 9, false);
+        if (k & 2) {
+            c = flat_case(c, case_elements(&c));
+            c.axes = WF_AXIS(0);
+            c.cut = CUT_RAGGED;
+            c.segment_length = k & 1 ? 100 : 4;
+        }
+        c.mask_type = one_in(&r, 3) ? WF_U8 : WF_TYPE_DEFAULT;
+        c.seed = k;
+        trial *t = hard_trial(&c, c.weight_type ? HUGE_OFFSET : OFFSET);
+        for (size_t line = 0; line < t->lines; line += 3) {
+            const span own = line_span(t, line);
+            const wf_type type = case_compute_type(&c);
+            if (own.begin == own.end)
+                continue;
+            store_real(element_before(t, ROLE_X, line, own.begin), type,
+                       !c.weight_type   ? 0
+                       : type == WF_F32 ? -FLT_MAX
+                                        : -DBL_MAX);
+            if (c.weight_type)
+                store_real(element_before(t, ROLE_WEIGHTS, line, own.begin), type, 0);
+        }
+        oracle_solve(t);
+        CHECK_RUN(run_trial_on_set(t, targets, true));
+        trial_destroy(t);
+    }
+}
+END_TEST
+
 START_TEST(frames_over_every_pattern)
 {
     rng r = {143};
@@ -252,6 +292,7 @@ void lanes_suite(void)
     test_on(CPU, short_integers_at_their_limits);
     test_on(CPU, lengths_of_packed_vectors);
     test_on(CPU, offsets_and_underflow_are_settled_in_frames);
+    test_on(CPU, frames_beside_zeros_and_fill_values);
     test_on(CPU, frames_over_every_pattern);
     test_on(CPU, sums_that_cancel_are_settled_in_levels);
     test_on(CPU, scans_that_cancel_are_settled_in_levels);

@@ -2,12 +2,14 @@
  *
  * Both steps are exact. A lane has a centre only if its values lie within a factor of two of each
  * other (Sterbenz), and a scale only if they are tiny. A value whose weight is zero may round,
- * which changes nothing, or overflow, which the caller sees. Where there are no weights, a lane has
- * a centre only if each of its zeros stands for a position that was left out. */
+ * which changes nothing, or if it is a double overflow, which the caller sees. Where there are no
+ * weights, a lane has a centre only if each of its zeros stands for a position that was left out.
+ */
 #include "backends/cpu/kernels/balls.h"
 #include "backends/cpu/kernels/shuffles.h"
 
-#define GREATEST_SCALED 0x1p-64 /* products of four greater sizes are far from underflow */
+#define GREATEST_SCALED 0x1p-64       /* products of four greater sizes are far from underflow */
+#define GREATEST_FLOAT_CENTRE 0x1p102 /* no float overflows when it loses that */
 
 enum { MOST_SCALE_BITS = WF_MOST_LIFT / 2 };
 
@@ -30,7 +32,9 @@ WF_SPECIALIZED vf64 find_centre(const wf_recipe *r, const wf_states *s, int whic
     const vi64 finite = are_finite(low) & are_finite(high);
     const bool centres = which != WF_FRAMED_WEIGHTS && wf_is_second_order(r);
     const vi64 close =
-        finite & ~has_zero & v_splat_bits(8, centres ? UINT64_MAX : 0) &
+        finite & ~has_zero &
+        (r->type == WF_F32 ? (vi64)(v_abs(low) < GREATEST_FLOAT_CENTRE) : finite) &
+        v_splat_bits(8, centres ? UINT64_MAX : 0) &
         (vi64)(((low > 0) & (high - low <= low)) | ((high < 0) & (low - high >= high)));
     *centre = only_if(close, low);
     return only_if(finite, either(close, high - low, greater_of(v_abs(low), v_abs(high))));

@@ -66,9 +66,6 @@ WF_SPECIALIZED uint64_t add(wf_type type, wf_term term, integers a)
             wf_imin(at + (BLOCK_VECTORS - 1) * WF_VECTOR_BYTES, a.bytes - WF_VECTOR_BYTES);
         vu64 sum = {0};
         for (; at < last; at += WF_VECTOR_BYTES) {
-            v_prefetch_far(a.x + at, WF_FAR_BYTES);
-            if (product)
-                v_prefetch_far(a.y + at, WF_FAR_BYTES);
             sum += add_neighbours(
                 width, terms_of(type, term, v_load(a.x + at), v_load((product ? a.y : a.x) + at)));
         }

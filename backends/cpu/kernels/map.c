@@ -34,8 +34,9 @@ WF_SPECIALIZED vi64 masked_out(int width, unsigned may, const wf_mapping *m, con
 WF_SPECIALIZED void count_dropped(int width, int64_t *dropped, vi64 tally)
 {
     const wf_type type = width == 1 ? WF_I8 : width == 4 ? WF_I32 : WF_I64;
+    const int lanes = WF_VECTOR_BYTES / width;
     WF_UNROLLED
-    for (int k = 0; k < WF_VECTOR_BYTES / width; k += WF_DOUBLES)
+    for (int k = 0; k < lanes; k += WF_DOUBLES)
         v_store(dropped + k,
                 (vf64)(v_load(dropped + k) - v_widen_integers(type, (char *)&tally + k * width)));
 }

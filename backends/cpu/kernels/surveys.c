@@ -46,6 +46,7 @@ WF_SPECIALIZED vspan joined_spans(vspan a, vspan b)
 WF_SPECIALIZED void survey_lanes(wf_type type, wf_spans *spans, const wf_panels *t)
 {
     const int size = wf_size_of(type);
+    const int halves = (int)sizeof(double) / size;
     const wf_panel by = t->w.at ? t->w : t->x;
     const vi64 counts = bits_that_count(type, t);
     for (int lane = 0; lane * size < wf_padded_bytes(t);) {
@@ -56,7 +57,7 @@ WF_SPECIALIZED void survey_lanes(wf_type type, wf_spans *spans, const wf_panels 
                        v_load(by.at + i * by.pitch + lane * size) & counts);
         }
         WF_UNROLLED
-        for (int k = 0; k < (int)sizeof(double) / size; k++, lane += WF_DOUBLES) {
+        for (int k = 0; k < halves; k++, lane += WF_DOUBLES) {
             vspan own = span_of_doubles(type, &s, k);
             if (!t->fresh)
                 own =
