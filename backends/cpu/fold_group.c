@@ -56,7 +56,8 @@ static void fold_tiles(const wf_grouping *how, const wf_group *g, wf_range range
                (size_t)((wf_group_size(g) * fold + s->grain - 1) & -s->grain) * sizeof(int64_t));
     w.tile.may_subtract =
         r->state == WF_STATE_EXTREME || (pass.method == WF_ADD_ROUGHLY && !pass.frame);
-    w.tile.dropped = states->filtered ? states->dropped : NULL;
+    w.tile.dropped = states->dropped;
+    w.tile.counts = states->filtered;
     w.least_rows = pass.frame ? 0 : w.least_rows;
     for (bool settled = false; !settled && wf_tile_walk_next(&w); states->rows += w.tile.rows) {
         for (int64_t j = 0; j < sets; j++) {

@@ -325,7 +325,7 @@ static int64_t stage_factors(stager *g, int64_t j, bool counts, char *room, wf_p
                           {is_scored(r) ? fill_of(r) : g->s->fill,
                            wf_is_float(r->type) ? bits_of(r->type, !statistic) : 1},
                           {room, filters_y ? g->room->y : NULL},
-                          counts ? t->dropped : NULL,
+                          counts && t->counts ? t->dropped : NULL,
                           t->left_out};
     const int64_t pitch = (int64_t)g->lanes * wf_size_of(r->type);
     *absolute &= product;

@@ -21,6 +21,7 @@ typedef struct wf_tile {
     const uint16_t *length;
     int done;
 
+    bool counts;      /* by lane */
     int64_t *dropped; /* as in wf_mapping */
     uint64_t *left_out;
     bool may_subtract; /* the kernel takes panels that subtract */
@@ -70,8 +71,9 @@ static inline int64_t wf_stage_sets(const wf_staging *s)
 }
 
 /* Sets the panels to set j of a tile, where they lie or in `room`. With the first set, it counts
- * the positions that are left out: in tile->dropped if there is one, or else in what it returns. A
- * statistic's panels are its operands: x, any second value or factor, and any weights. */
+ * the positions that are left out: in tile->dropped if it `counts`, or for one row in what it
+ * returns. A statistic's panels are its operands: x, any second value or factor, and any weights.
+ */
 int64_t wf_stage_tile(const wf_staging *s, const wf_tile *tile, int64_t j, wf_stage *room,
                       wf_panels *panels);
 

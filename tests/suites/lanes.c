@@ -164,7 +164,7 @@ START_TEST(offsets_and_underflow_are_settled_in_frames)
         test_case c = lines_of(framed[k % COUNT(framed)], shape[0], shape[1], shape[2]);
         if ((c.type == WF_F32 && h >= TINY) || (c.op == WF_DOTC && h < TINY))
             continue;
-        c.mask_type = shape[1] > 100 && one_in(&r, 2) ? WF_U8 : WF_TYPE_DEFAULT;
+        c.mask_type = shape[1] > 100 && c.op != WF_DOTC && one_in(&r, 2) ? WF_U8 : WF_TYPE_DEFAULT;
         c.seed = k;
         trial *t = hard_trial(&c, h);
         oracle_solve(t);

@@ -208,7 +208,7 @@ void WF_KERNEL(integer_runs)(const wf_recipe *r, wf_states *s, const wf_panels *
     char *to = s->word + runs->lane * width;
     uint64_t word[WF_MAX_LANES];
     fold_any(r, t->x.at, t->y.at, t->lanes, runs->cut, count, word);
-    if (count && runs->done)
+    if (count > 0 && runs->done)
         word[0] = wf_combine_words(how, word[0], wf_load_integer(to, bits));
     for (int k = 0; k < count; k++)
         wf_store_integer(to + k * width, bits, word[k]);
