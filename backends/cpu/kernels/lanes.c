@@ -112,14 +112,22 @@ __attribute__((noinline)) static void add_with_residuals(wf_balls *balls, const 
     }
 }
 
+/* With AVX-512, values that come from rows far apart arrive sooner at the careful loop's pace. */
+static bool gains_by_roughness(const wf_panels *t)
+{
+    if (!t->y.at)
+        return !t->absolute &&
+               (WF_VECTOR_BYTES < WF_LINE_BYTES || t->x.pitch == wf_padded_bytes(t));
+    return !t->absolute || t->subtracts || form_of_terms(t) == SQUARES;
+}
+
 void WF_KERNEL(add_lanes)(wf_balls *balls, const wf_panels *terms, wf_method method)
 {
     WF_ASSERT(terms->rows >= 1 && terms->rows <= WF_MAX_ROWS);
     WF_ASSERT(method != WF_ADD_IN_LEVELS);
     if (terms->type == WF_F32 && !terms->y.at)
         add_floats(balls, terms, method != WF_ADD_ROUGHLY);
-    else if (method == WF_ADD_ROUGHLY &&
-             (!terms->absolute || terms->subtracts || form_of_terms(terms) == SQUARES))
+    else if (method == WF_ADD_ROUGHLY && gains_by_roughness(terms))
         WF_KERNEL(add_lanes_roughly)(balls, terms);
     else
         add_with_residuals(balls, terms, method == WF_ADD_LIFTED);
