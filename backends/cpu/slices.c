@@ -34,6 +34,11 @@ static int64_t band_begins(const slicer *s, int64_t number)
     return number / s->call->problem->dim[1].extent * s->band;
 }
 
+static int64_t width_of_band(const slicer *s, int64_t number)
+{
+    return wf_imin(s->band, s->call->problem->dim[s->banded].extent - band_begins(s, number));
+}
+
 static int64_t cost_of(const slicer *s, int64_t number)
 {
     const wf_problem *p = s->call->problem;
@@ -41,7 +46,7 @@ static int64_t cost_of(const slicer *s, int64_t number)
         return p->length + p->dim[1].extent;
     const wf_range range = wf_range_of(p, number % p->dim[1].extent);
     return (range.end - range.begin + 1) * (wf_layout_slices(p) / p->dim[s->banded].extent) *
-           s->band;
+           width_of_band(s, number);
 }
 
 /* Segments that lie side by side share cache lines and pages, so they take turns over a band. */
@@ -67,10 +72,8 @@ static wf_status run_part(const slicer *s, wf_backend_state *state, wf_habit *ha
     wf_cpu_call call = {
         .state = state, .problem = &part, .kernels = s->call->kernels, .habit = habit};
     if (s->by_segment) {
-        const int64_t first = band_begins(s, number);
         wf_layout_segment(&part, p, number % p->dim[1].extent);
-        wf_layout_narrow(&part, s->banded - 1, first,
-                         wf_imin(s->band, p->dim[s->banded].extent - first));
+        wf_layout_narrow(&part, s->banded - 1, band_begins(s, number), width_of_band(s, number));
     } else {
         wf_layout_slice(&part, p, number);
     }
