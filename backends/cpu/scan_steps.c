@@ -7,7 +7,7 @@
 
 enum {
     LONGEST_SHORT_LINE = 32, /* such a line is done before a tile's grids would be chosen */
-    LEAST_WORTH_PASSING = 32  /* prefixes that are decided already */
+    LEAST_WORTH_PASSING = 32 /* prefixes that are decided already */
 };
 
 WF_STATIC_ASSERT((int)LONGEST_SHORT_LINE <= (int)WF_SCAN_TILE, "a line's dust must fit a stepper");

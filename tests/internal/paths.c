@@ -109,10 +109,10 @@ START_TEST(rows_of_some_length_are_read_along_their_runs)
     static const size_t lengths[] = {5, 100, 1100};
     static float narrow[4 * 1100], out[4];
     for (size_t k = 0; k < COUNT(lengths); k++) {
-        const wf_reduce_desc rows = {
-            sizeof rows, .axes = WF_AXIS(1),
-            .x = {narrow, WF_F32, 2, .shape = (size_t[]){COUNT(out), lengths[k]}},
-            .out = {.data = out}};
+        const size_t shape[] = {COUNT(out), lengths[k]};
+        const wf_reduce_desc rows = {sizeof rows, .axes = WF_AXIS(1),
+                                     .x = {narrow, WF_F32, 2, .shape = shape},
+                                     .out = {.data = out}};
         wf_job job;
         wf_cpu_call call = {.problem = &job.problem, .kernels = &wf_kernels_generic};
         wf_grouping how;

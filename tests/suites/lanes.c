@@ -268,8 +268,8 @@ START_TEST(prefixes_of_odd_pulses)
 {
     enum { LENGTH = 24 };
     static double x[LENGTH][LINES], got[LENGTH][LINES];
-    const wf_scan_desc d = {
-        sizeof d, WF_SUM, .x = {x, WF_F64, 2, .shape = (size_t[]){LENGTH, LINES}}, .out.data = got};
+    const size_t shape[] = {LENGTH, LINES};
+    const wf_scan_desc d = {sizeof d, WF_SUM, .x = {x, WF_F64, 2, .shape = shape}, .out.data = got};
     for (int k = 0; k < LINES; k++)
         for (int i = 0; i < LENGTH / 2; i++)
             x[LENGTH - 1 - i][k] = -(x[i][k] = ldexp(0.1 + k, 160 * i - 1000));
