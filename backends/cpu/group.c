@@ -129,7 +129,7 @@ void wf_grouping_init(wf_grouping *how, wf_cpu_call *call)
     if (!how->in_lanes)
         return;
     wf_staging_init(&how->staging, p, call->kernels, p->offsets != NULL);
-    how->in_runs = may_fold_in_runs(p);
+    how->in_runs = !call->unpaired && may_fold_in_runs(p); /* only tiles pair their lanes */
     if (how->in_runs)
         wf_staging_init(&how->run_staging, p, call->kernels, false);
     const int size = wf_size_of(s->type);

@@ -156,6 +156,23 @@ START_TEST(complex_dots_in_every_form)
 }
 END_TEST
 
+/* With one operand the same all down them, columns no longer look like columns. */
+START_TEST(complex_dots_of_a_repeated_row)
+{
+    static const size_t lengths[] = {5, 24, 100, 700};
+    for (size_t k = 0; k < 4 * COUNT(lengths); k++) {
+        test_case c = {
+            .op = k / 8 ? WF_DOT : WF_DOTC, .type = k % 3 ? WF_CF64 : WF_CF32, .seed = k};
+        c.rank = 2;
+        c.shape[0] = lengths[k % COUNT(lengths)];
+        c.shape[1] = 2 + k;
+        c.axes = WF_AXIS(0);
+        *(k / 4 % 2 ? &c.y_layout : &c.x_layout) = LAYOUT_SAME_ROW;
+        check_case(&c);
+    }
+}
+END_TEST
+
 /* More of them than the CPU keeps in its cache while their segments take turns. */
 START_TEST(segments_of_many_rows)
 {
@@ -328,6 +345,7 @@ void shapes_suite(void)
     test_on(BOTH, lines_of_every_boundary_length);
     test_on(BOTH, ties_and_cancellation_in_every_line);
     test_on(BOTH, complex_dots_in_every_form);
+    test_on(BOTH, complex_dots_of_a_repeated_row);
     test_on(BOTH, segments_of_many_rows);
     test_on(BOTH, skewed_segments_with_further_axes);
     test_on(CUDA, more_outputs_than_threads);
