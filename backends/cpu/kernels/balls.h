@@ -80,6 +80,13 @@ WF_SPECIALIZED void add_value(vball *b, vf64 x)
     add_low(b, residual);
 }
 
+/* For sums of floats, which have bits to spare: the addition is taken to cost 2^-53 of `low`. */
+WF_SPECIALIZED void add_low_roughly(vball *b, vf64 x)
+{
+    b->low += x;
+    b->error = v_multiply_add(v_abs(b->low), v_splat(0.5 * WF_EPSILON), b->error);
+}
+
 /* Sets bits in `rounded`, other than the sign's, if a finite sum is not exact. Of the two
  * differences that test it, the one that takes away the greater addend is exact. */
 WF_SPECIALIZED vf64 add_plainly(vf64 a, vf64 b, vi64 *rounded)

@@ -99,8 +99,7 @@ WF_SPECIALIZED bool round_prefix_quickly(wf_type type, wf_type out_type, vball b
     return !v_any(((near | tiny) & inexact) | loose);
 }
 
-/* Leaves `low` and `error` as they are where `high` is not finite. Floats have bits to
- * spare, so an addition to `low` is taken to cost 2^-53 of its result. */
+/* Leaves `low` and `error` as they are where `high` is not finite. */
 WF_SPECIALIZED vi64 step_with_balls(wf_type type, wf_type out_type, wf_balls *balls, scan_row row,
                                     int lane, bool exclusive, int64_t *undecided)
 {
@@ -109,12 +108,10 @@ WF_SPECIALIZED vi64 step_with_balls(wf_type type, wf_type out_type, wf_balls *ba
     vf64 residual, prefix;
     vi64 doubt = {0};
     after.high = v_two_sum(before.high, term_of_lane(type, out_type, row, lane), &residual);
-    if (type == WF_F32 && out_type == WF_F32) {
-        after.low += only_if(~v_is_nan(WF_F64, (vi64)residual), residual);
-        after.error = v_multiply_add(v_abs(after.low), v_splat(0.5 * WF_EPSILON), after.error);
-    } else {
+    if (type == WF_F32 && out_type == WF_F32)
+        add_low_roughly(&after, only_if(~v_is_nan(WF_F64, (vi64)residual), residual));
+    else
         add_low(&after, only_if(are_finite(after.high), residual));
-    }
     store_balls(balls, lane, after);
     const vball b = exclusive ? before : after;
     if (__builtin_expect(!round_prefix_quickly(type, out_type, b, &prefix), 0)) {

@@ -1,6 +1,8 @@
 /* The sums of rough.h, one in each SIMD lane. */
 #include "backends/cpu/kernels/rough.h"
 
+enum { FLOAT_SUMS = 2 * WF_ABREAST };
+
 WF_STATIC_ASSERT(2 * WF_MAX_ROWS <= MOST_ROUGH_TERMS, "a panel would have too many terms");
 
 WF_SPECIALIZED operands operands_at(wf_type type, term_form form, const wf_panels *t, int i,
@@ -17,13 +19,19 @@ WF_SPECIALIZED operands operands_at(wf_type type, term_form form, const wf_panel
                       form == TRIPLES ? v_widen(type, t->w.at + i * t->w.pitch + at) : x};
 }
 
-WF_SPECIALIZED void store_float_sums(wf_balls *balls, bool fresh, int lane, vf64 sum, vf64 error)
+WF_SPECIALIZED void store_float_sums(wf_balls *balls, bool fresh, bool exactly, int lane, vf64 sum,
+                                     vf64 error)
 {
     vball b = {sum, {0}, error};
     if (!fresh) {
+        vf64 residual;
         b = load_balls(balls, lane);
         b.error += error;
-        add_value(&b, sum);
+        b.high = v_two_sum(b.high, sum, &residual);
+        if (exactly)
+            add_low(&b, residual);
+        else
+            add_low_roughly(&b, residual);
     }
     store_balls(balls, lane, b);
 }
@@ -57,11 +65,14 @@ WF_SPECIALIZED void add_rough_panel(wf_type type, term_form form, wf_balls *ball
                                     const wf_panels *t)
 {
     const term_form sum = form == SQUARED_DIFFERENCES ? SQUARES : form;
-    const int width = type == WF_F32 ? 2 : 1, n = t->rows * products_in(form);
+    const int width = type == WF_F64                                ? 1
+                      : form == COMPLEX_PRODUCTS || form == TRIPLES ? 2
+                                                                    : FLOAT_SUMS;
+    const int n = t->rows * products_in(form);
     for (int lane = 0; lane < t->lanes; lane += width * WF_DOUBLES) {
         const vball b =
             t->fresh || type == WF_F32 ? (vball){{0}, {0}, {0}} : load_balls(balls, lane);
-        rough_sum s[2] = {{b.high, b.low, {0}, {0}}};
+        rough_sum s[FLOAT_SUMS] = {{b.high, b.low, {0}, {0}}};
         for (int i = 0; i < t->rows; i++) {
             fetch_insistently(type, t, 0, i, lane * wf_size_of(type));
             if (reads_y(form))
@@ -74,7 +85,7 @@ WF_SPECIALIZED void add_rough_panel(wf_type type, term_form form, wf_balls *ball
         }
         WF_UNROLLED
         for (int k = 0; type == WF_F32 && k < width; k++)
-            store_float_sums(balls, t->fresh, lane + k * WF_DOUBLES, s[k].high,
+            store_float_sums(balls, t->fresh, false, lane + k * WF_DOUBLES, s[k].high,
                              (sum == SQUARES ? s[k].high : s[k].size) * (n * WF_EPSILON));
         if (type == WF_F32)
             continue;
@@ -95,33 +106,39 @@ WF_SPECIALIZED int add_rough_floats(bool absolute, wf_balls *balls, const wf_pan
     const vi64 magnitude = v_splat_bits(4, INT32_MAX);
     const int widest = SPARE_BITS - wf_top_bit(2 * (uint64_t)t->rows - 1);
     const double cost = (double)(t->rows * t->rows) * (0.5 * WF_EPSILON);
-    for (; lane < t->lanes; lane += 2 * WF_DOUBLES) {
+    for (; lane < t->lanes; lane += FLOAT_SUMS * WF_DOUBLES) {
         const int at = lane * wf_size_of(WF_F32);
-        vf64 sum[2] = {{0}, {0}};
-        vi64 largest = {0}, least = {0}; /* as in floats.c */
+        vf64 sum[FLOAT_SUMS] = {{0}};
+        vi64 largest[WF_ABREAST] = {{0}}, least[WF_ABREAST] = {{0}}; /* as in floats.c */
+        vi64 any_rounds = {0};
         for (int i = 0; i < t->rows; i++) {
             const char *row = t->x.at + i * t->x.pitch + at;
-            const vi64 size = v_load(row) & magnitude;
             fetch_along(t, 0, i, at);
-            largest = v_max(4, largest, size);
-            least = v_max(4, least, (vi64)((vu32)~magnitude - (vu32)size));
             WF_UNROLLED
-            for (int k = 0; k < 2; k++) {
+            for (int k = 0; k < WF_ABREAST; k++) {
+                const vi64 size = v_load(row + k * WF_VECTOR_BYTES) & magnitude;
+                largest[k] = v_now(v_max(4, largest[k], size));
+                least[k] = v_now(v_max(4, least[k], (vi64)((vu32)~magnitude - (vu32)size)));
+            }
+            WF_UNROLLED
+            for (int k = 0; k < FLOAT_SUMS; k++) {
                 const vf64 x = v_widen(WF_F32, row + k * WF_VECTOR_BYTES / 2);
                 sum[k] += absolute ? v_abs(x) : x;
             }
         }
-        const vi32 spread = (vi32)((vu32)largest + (vu32)least - (vu32)~magnitude);
-        const vi64 rounds = (vi64)((spread > widest << WF_F32_FRACTION_BITS) &
-                                   ((vf32)largest < (float)wf_infinity()));
-        if (exactly && v_any(rounds))
-            return lane;
-        largest &= rounds;
         WF_UNROLLED
-        for (int k = 0; k < 2; k++) {
-            const vf64 error = cost * v_widen(WF_F32, (char *)&largest + k * WF_VECTOR_BYTES / 2);
-            store_float_sums(balls, t->fresh, lane + k * WF_DOUBLES, sum[k], error);
+        for (int k = 0; k < WF_ABREAST; k++) {
+            const vi32 spread = (vi32)((vu32)largest[k] + (vu32)least[k] - (vu32)~magnitude);
+            largest[k] &= (vi64)((spread > widest << WF_F32_FRACTION_BITS) &
+                                 ((vf32)largest[k] < (float)wf_infinity()));
+            any_rounds |= largest[k];
         }
+        if (exactly && v_any(any_rounds))
+            return lane;
+        WF_UNROLLED
+        for (int k = 0; k < FLOAT_SUMS; k++)
+            store_float_sums(balls, t->fresh, exactly, lane + k * WF_DOUBLES, sum[k],
+                             cost * v_widen(WF_F32, (char *)largest + k * WF_VECTOR_BYTES / 2));
     }
     return t->lanes;
 }

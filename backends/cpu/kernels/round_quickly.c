@@ -71,6 +71,8 @@ WF_SPECIALIZED int round_sums_as(wf_finish finish, wf_type type, const wf_recipe
     const vf64 less = v_splat(moments ? (double)r->ddof : 0);
     vf64 n = v_splat((double)s->rows), divisor = moments ? n * (n - less) : n;
     vf64 inverse = divides ? 1 / divisor : n;
+    /* Vectors after one with a NaN are taken as if they had one too, which is predictable. */
+    vi64 unwanted = {0}, non_finite = {0};
     int lane = (int)lanes.begin;
     for (; lane < lanes.end; lane += WF_DOUBLES) {
         const vball b = load_balls(s->balls, lane);
@@ -89,9 +91,10 @@ WF_SPECIALIZED int round_sums_as(wf_finish finish, wf_type type, const wf_recipe
               : divides        ? round_double_means(b, n, inverse, wanted, &result)
                                : round_double_sums(b, wanted, &result)))
             break;
-        if (v_any(~wanted)) {
+        unwanted |= ~wanted;
+        if (v_any(unwanted)) {
             const vi64 infinite = (vi64)(v_abs(b.high) == wf_infinity());
-            *met |= v_any(~are_finite(b.high)) ? WF_MET_NON_FINITE : 0;
+            non_finite |= ~are_finite(b.high);
             result =
                 either(wanted, result,
                        moments ? v_splat(wf_nan()) : either(infinite, b.high, v_splat(wf_nan())));
@@ -99,6 +102,7 @@ WF_SPECIALIZED int round_sums_as(wf_finish finish, wf_type type, const wf_recipe
         store_numbers(type, to->value + lane * wf_size_of(type), result);
         v_store(to->undecided + lane, (vf64){0});
     }
+    *met |= v_any(non_finite) ? WF_MET_NON_FINITE : 0;
     return lane;
 }
 
