@@ -50,6 +50,16 @@ typedef struct wf_scan_tile {
     bool exclusive;
 } wf_scan_tile;
 
+/* Whole segments of one, end to end. Each array is padded with zeros to whole stretches. */
+typedef struct wf_segment_tile {
+    const char *x;
+    const uint8_t *head; /* 1 where a segment starts, and 0 elsewhere */
+    char *out;
+    wf_type type, out_type;
+    int n;
+    bool skip_nan;
+} wf_segment_tile;
+
 /* A contiguous run of any other scan, or a panel of its lines. */
 typedef struct wf_words {
     const void *x;
@@ -79,6 +89,8 @@ typedef struct wf_cpu_kernels {
     /* Advances the prefix and returns 0. Or leaves it, and returns a bit for each stretch of the
      * tile that has an undecided prefix; it has written the others. */
     uint64_t (*scan)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile);
+    /* Likewise for inclusive prefixes that start from zero. They are void after an overflow. */
+    uint64_t (*scan_segments)(const wf_segment_tile *tile);
     /* As wf_prefix_extract, but limbs that are left count as error even if they cancel. */
     wf_ball (*extract)(wf_accumulator *rest);
     /* Advances `word` (core/problem/line.h) over the first words, and returns how many. For a

@@ -22,6 +22,7 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/retry.c \
 	backends/cpu/scan.c \
 	backends/cpu/scan_lanes.c \
+	backends/cpu/scan_segments.c \
 	backends/cpu/scan_steps.c \
 	backends/cpu/scanner.c \
 	backends/cpu/scanner.h \

@@ -93,7 +93,7 @@ static void scan_partition(void *shared, wf_member me)
     wf_cpu_call *call = job->call;
     const wf_problem *p = call->problem;
     if (me.size == 1) {
-        wf_scan_lines(call, 0, p->outputs);
+        wf_scan_segments(call, 0, p->outputs);
         return;
     }
     const wf_partition partition = partition_of(p, me);
@@ -126,7 +126,7 @@ static void scan_partition(void *shared, wf_member me)
         } while (!earlier->starts_line);
         wf_scanner_advance(&carried, call, partition.first - 1, head.range);
     }
-    wf_scan_lines(call, partition.first, partition.end - runs_out);
+    wf_scan_segments(call, partition.first, partition.end - runs_out);
     if (runs_out && mine->starts_line)
         wf_scanner_advance(&last, call, partition.end - 1, tail.range);
     /* Its first partition opened this line before the barrier, so it is safe to close. */

@@ -123,8 +123,8 @@ static void widen(wf_scan_tile *tile, const wf_cpu_call *call)
     tile->source_type = WF_F64;
 }
 
-static void copy_line(const wf_cpu_call *call, void *to, int64_t to_step, const void *from,
-                      int64_t from_step, int size, int n)
+void wf_copy_line(const wf_cpu_call *call, void *to, int64_t to_step, const void *from,
+                  int64_t from_step, int size, int n)
 {
     call->kernels->copy(
         &(wf_move){{to, to_step, 0, 0}, {(char *)from, from_step, 0, 0}, size, n, 1, 1, NULL});
@@ -149,7 +149,7 @@ static void advance_sum(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
         if (wf_scan_joins_parts(p)) {
             pick_part(&tile, p, line);
         } else if (x_step != x_size) {
-            copy_line(call, results, x_size, x, x_step, x_size, n);
+            wf_copy_line(call, results, x_size, x, x_step, x_size, n);
             tile.source = results;
         }
         if (wf_is_half(type))
@@ -164,7 +164,7 @@ static void advance_sum(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range
         if (undecided)
             wf_scanner_mend(s, call, &tile, undecided);
         if (!direct)
-            copy_line(call, out, out_step, results, size, size, n);
+            wf_copy_line(call, out, out_step, results, size, size, n);
     }
 }
 
@@ -185,10 +185,10 @@ __attribute__((noinline)) static int64_t advance_words(wf_scanner *s, const wf_c
         const wf_words words = {x_step == x_size ? x : terms, out_step == size ? out : results,
                                 wf_imin(range.end - at, most), .exclusive = p->exclusive};
         if (x_step != x_size)
-            copy_line(call, terms, x_size, x, x_step, x_size, (int)words.n);
+            wf_copy_line(call, terms, x_size, x, x_step, x_size, (int)words.n);
         done = call->kernels->scan_words(&p->recipe, &words, &s->word);
         if (out_step != size && done)
-            copy_line(call, out, out_step, results, size, size, (int)done);
+            wf_copy_line(call, out, out_step, results, size, size, (int)done);
     }
     return at - range.begin;
 }

@@ -43,11 +43,17 @@ void wf_scanner_merge(wf_scanner *s, const wf_cpu_call *call, const wf_scanner *
 /* Writes the line's total and carry. */
 void wf_scanner_close(wf_scanner *s, const wf_problem *p, int64_t line);
 
+void wf_copy_line(const wf_cpu_call *call, void *to, int64_t to_step, const void *from,
+                  int64_t from_step, int size, int n);
+
 /* Scans whole lines, each by itself. */
 void wf_scan_lines(wf_cpu_call *call, int64_t first, int64_t end);
 
 /* The same, for as long as they are short. Returns the first line that it has left. */
 int64_t wf_scan_short_lines(wf_cpu_call *call, wf_range lines);
+
+/* wf_scan_lines, with neighbouring segments together where they can be. */
+void wf_scan_segments(wf_cpu_call *call, int64_t first, int64_t end);
 
 /* Whether lines are better scanned in lanes, and can be. */
 bool wf_scans_in_lanes(const wf_problem *p);

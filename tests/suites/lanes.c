@@ -286,6 +286,52 @@ START_TEST(prefixes_of_odd_pulses)
 }
 END_TEST
 
+START_TEST(short_segments_are_scanned_together)
+{
+    static const int lengths[] = {1, 3, 20, 130, 256, 257};
+    rng r = {145};
+    for (size_t k = 0; k < by_tier(4, 40) * PATTERNS; k++) {
+        test_case c = {.call = CALL_SCAN, .rank = 1, .shape = {600 + below(&r, 1500)}, .seed = k};
+        c.axes = WF_AXIS(0);
+        c.pattern = (pattern)(k % PATTERNS);
+        c.type = k / PATTERNS % 2 ? WF_F32 : WF_F64;
+        c.wide = c.type == WF_F32 && one_in(&r, 3);
+        c.cut = (cut)(1 + below(&r, CUTS - 1));
+        c.segment_length = PICK(&r, lengths);
+        c.offset_type = one_in(&r, 2) ? WF_I32 : WF_I64;
+        c.x_layout = one_in(&r, 4) ? LAYOUT_REVERSED : LAYOUT_CONTIGUOUS;
+        c.flags = one_in(&r, 4) ? WF_SKIP_NAN : 0;
+        c.exclusive = one_in(&r, 2);
+        c.in_place = !c.wide && one_in(&r, 2);
+        c.total = one_in(&r, 2);
+        check_case(&c);
+    }
+}
+END_TEST
+
+/* The second segment's tie is broken by a term that its ball dropped two vectors before. */
+START_TEST(joined_segments_keep_apart)
+{
+    enum { LENGTH = 24, SEGMENTS = 3 };
+    const double x[SEGMENTS][LENGTH] = {{1e300, NAN},
+                                        {1, 0x1p-100, 0x1p-200, -0x1p-100, [LENGTH - 1] = 0x1p-53},
+                                        {-0.0, 0x1p-1074}};
+    const int64_t offsets[] = {0, LENGTH, 2 * LENGTH, 3 * LENGTH};
+    const size_t shape[] = {SEGMENTS * LENGTH};
+    double got[SEGMENTS][LENGTH];
+    const wf_scan_desc d = {sizeof d, WF_SUM, .x = {x, WF_F64, 1, .shape = shape}, .out.data = got,
+                            .segments = {offsets, SEGMENTS}};
+    for (target *on = targets->target; on < targets_end(); on++) {
+        CHECK_OK(wf_scan(on->ctx, &d));
+        for (int i = 0; i < LENGTH; i++) {
+            CHECK_BITS(got[0][i], i ? NAN : 1e300);
+            CHECK_BITS(got[1][i], i < LENGTH - 1 ? 1 : 1 + DBL_EPSILON);
+            CHECK_BITS(got[2][i], i ? 0x1p-1074 : 0);
+        }
+    }
+}
+END_TEST
+
 void lanes_suite(void)
 {
     test_on(CPU, every_operation_along_runs);
@@ -297,4 +343,6 @@ void lanes_suite(void)
     test_on(CPU, sums_that_cancel_are_settled_in_levels);
     test_on(CPU, scans_that_cancel_are_settled_in_levels);
     test_on(CPU, prefixes_of_odd_pulses);
+    test_on(CPU, short_segments_are_scanned_together);
+    test_on(CPU, joined_segments_keep_apart);
 }

@@ -31,6 +31,7 @@
 #include "backends/cpu/kernels/scan.c"
 #include "backends/cpu/kernels/scatter.c"
 #include "backends/cpu/kernels/scores.c"
+#include "backends/cpu/kernels/segment_scans.c"
 #include "backends/cpu/kernels/statistics.c"
 #include "backends/cpu/kernels/sum.c"
 #include "backends/cpu/kernels/surveys.c"

@@ -64,6 +64,7 @@ void WF_KERNEL(round_products)(wf_type type, const wf_states *s, int lanes, wf_r
 wf_extreme WF_KERNEL(find_extreme)(const wf_recipe *r, const void *x, int64_t n, bool last);
 uint64_t WF_KERNEL(fold_integers)(const wf_recipe *r, const void *x, const void *y, int64_t n);
 uint64_t WF_KERNEL(scan_tile)(wf_ball *near, wf_accumulator *rest, const wf_scan_tile *tile);
+uint64_t WF_KERNEL(scan_segments)(const wf_segment_tile *t);
 wf_ball WF_KERNEL(extract)(wf_accumulator *rest);
 int64_t WF_KERNEL(scan_words)(const wf_recipe *r, const wf_words *words, uint64_t *word);
 void WF_KERNEL(pick)(wf_picks *s);

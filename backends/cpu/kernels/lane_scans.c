@@ -2,9 +2,7 @@
  *
  * A panel is read in the order in which it lies: with no error for as long as every lane can do
  * without, and then with balls. A lane that is not finite is taken at its word. */
-#include "backends/cpu/kernels/balls.h"
-
-#include <float.h>
+#include "backends/cpu/kernels/prefixes.h"
 
 /* One row of a panel, and of its prefixes. */
 typedef struct scan_row {
@@ -73,53 +71,23 @@ WF_SPECIALIZED int step_exactly(wf_type type, wf_type out_type, wf_balls *balls,
     return lanes;
 }
 
-/* Returns false unless a few steps decide every lane.
- *
- * For a double, the reach covers twice the error and the rounding of each end's low part. A float
- * is that of the double sum, which is within two of its last places of the truth, unless that is so
- * near to a tie. Sums of floats that are below the least normal one need no rounding. */
-WF_SPECIALIZED bool round_prefix_quickly(wf_type type, wf_type out_type, vball b, vf64 *prefix)
-{
-    enum { NEAR = 4 };
-    if (out_type == WF_F64) {
-        const vf64 reach =
-            only_if((vi64)(b.error > 0),
-                    v_multiply_add(v_abs(b.low), v_splat(2 * WF_EPSILON), b.error + b.error));
-        *prefix = b.high + (b.low - reach);
-        return !v_any(((vi64)*prefix ^ (vi64)(b.high + (b.low + reach))) |
-                      v_is_nan(WF_F64, (vi64)b.low));
-    }
-    const uint64_t spare = (UINT64_C(1) << SPARE_BITS) - 1, tie = spare / 2 + 1;
-    *prefix = b.high + b.low;
-    const vi64 near = (vi64)((((vu64)*prefix - tie + NEAR) & (spare - (2 * NEAR - 1))) == 0);
-    const vi64 loose = (vi64)(b.error > WF_EPSILON / 4 * v_abs(*prefix)) |
-                       (type == WF_F64 ? v_is_nan(WF_F64, (vi64)b.low) : (vi64){0});
-    const vi64 tiny = type == WF_F64 ? (vi64)(v_abs(*prefix) < FLT_MIN) : (vi64){0};
-    const vi64 inexact = (vi64)((type == WF_F32 ? b.error : v_abs(b.low) + b.error) > 0);
-    return !v_any(((near | tiny) & inexact) | loose);
-}
-
 /* Leaves `low` and `error` as they are where `high` is not finite. */
 WF_SPECIALIZED vi64 step_with_balls(wf_type type, wf_type out_type, wf_balls *balls, scan_row row,
                                     int lane, bool exclusive, int64_t *undecided)
 {
     const vball before = load_balls(balls, lane);
     vball after = before;
-    vf64 residual, prefix;
-    vi64 doubt = {0};
+    vf64 residual;
     after.high = v_two_sum(before.high, term_of_lane(type, out_type, row, lane), &residual);
     if (type == WF_F32 && out_type == WF_F32)
         add_low_roughly(&after, only_if(~v_is_nan(WF_F64, (vi64)residual), residual));
     else
         add_low(&after, only_if(are_finite(after.high), residual));
     store_balls(balls, lane, after);
-    const vball b = exclusive ? before : after;
-    if (__builtin_expect(!round_prefix_quickly(type, out_type, b, &prefix), 0)) {
-        const vi64 finite = are_finite(b.high);
-        prefix = either(finite, round_balls(out_type, only_finite(b, finite), &doubt), b.high);
+    const vi64 doubt = store_prefixes(type, out_type, exclusive ? before : after,
+                                      row.to + lane * wf_size_of(out_type));
+    if (v_any(doubt))
         v_store(undecided + lane, (vf64)(v_load(undecided + lane) | doubt));
-    }
-    store_floats(out_type, row.to + lane * wf_size_of(out_type), prefix);
     return doubt;
 }
 

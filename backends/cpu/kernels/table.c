@@ -18,6 +18,7 @@ const wf_cpu_kernels WF_KERNEL(kernels) = {
     .extreme = WF_KERNEL(find_extreme),
     .integer = WF_KERNEL(fold_integers),
     .scan = WF_KERNEL(scan_tile),
+    .scan_segments = WF_KERNEL(scan_segments),
     .extract = WF_KERNEL(extract),
     .scan_words = WF_KERNEL(scan_words),
     .multiply = WF_KERNEL(multiply),
