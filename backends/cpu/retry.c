@@ -3,8 +3,8 @@
 #include "backends/cpu/finisher.h"
 
 enum {
-    /* An attempt that leaves one output in this many undecided has not paid. */
-    LANES_A_FAILURE = 16,
+    /* An attempt that leaves an output undecided in one of this many cache lines has not paid. */
+    LINES_A_FAILURE = 4,
     /* Sums of so few values are often ties, which need care anyway. */
     MOST_OFTEN_TIED_FLOATS = 8,
     MOST_OFTEN_TIED_DOUBLES = 64,
@@ -190,7 +190,7 @@ bool wf_decide_sums(wf_finisher *f)
     else
         return false;
     for (; left && attempt < ATTEMPTS && (attempt == first || !f->states.inexact); attempt++) {
-        const bool many = left * LANES_A_FAILURE >= f->size;
+        const bool many = left * LINES_A_FAILURE * how->staging.grain >= f->size;
         if (!may_help(f, attempt))
             continue;
         if (many && attempt != first)
