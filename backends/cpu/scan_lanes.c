@@ -4,8 +4,9 @@
 #include "core/base/fpenv.h"
 
 enum {
-    LEAST_WORDS_ALONE = 96, /* repay the setting up of a line */
-    LEAST_IN_LEVELS = 4     /* fewer neighbouring lines are quicker one by one */
+    LEAST_WORDS_ALONE = 96,  /* repay the setting up of a line */
+    LEAST_IN_LEVELS = 4,     /* fewer neighbouring lines are quicker one by one */
+    GROUPS_BETWEEN_TRIES = 8 /* of balls, where they have just failed in most lanes */
 };
 
 typedef struct lane_scan {
@@ -176,18 +177,26 @@ static void scan_groups(const wf_grouping *how, wf_range lines, bool in_levels, 
         const bool any = try_group(how, &g, in_levels, trial, again);
         if (trial && !any)
             try_group(how, &g, in_levels, false, again);
+        int levelled = 0;
         for (int k = 0, end; any && k < count; k = end) {
             for (end = k + 1; end < count && again[end] == again[k];)
                 end++;
             const wf_range alike = {g.first + k, g.first + end};
-            if (again[k] && may_level && end - k >= LEAST_IN_LEVELS)
+            if (again[k] && may_level && end - k >= LEAST_IN_LEVELS) {
                 scan_groups(how, alike, true, false);
-            else if (again[k] || (trial && regrouped))
+                levelled += end - k;
+            } else if (again[k] || (trial && regrouped)) {
                 wf_scan_lines(how->call, alike.begin, alike.end);
-            else if (trial)
+            } else if (trial) {
                 scan_groups(how, alike, in_levels, true);
+            }
         }
         lines.begin += count;
+        if (4 * levelled > 3 * count) {
+            const int64_t end = wf_imin(lines.begin + GROUPS_BETWEEN_TRIES * count, lines.end);
+            scan_groups(how, (wf_range){lines.begin, end}, true, false);
+            lines.begin = end;
+        }
     }
 }
 

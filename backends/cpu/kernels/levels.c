@@ -8,7 +8,7 @@
  *
  * A row goes down the levels from its greatest term's until all its lanes are used up. That takes
  * about three steps if neighbours are alike in size, however wide the range of a line. */
-#include "backends/cpu/kernels/balls.h"
+#include "backends/cpu/kernels/prefixes.h"
 
 #define GREATEST_LEVELLED 0x1p1000
 
@@ -188,9 +188,8 @@ __attribute__((noinline)) static vi64 store_level_prefixes(wf_type type, char *t
         vi64 doubt = ~(vi64){0};
         for (int whole = 0; whole < 2 && v_any(doubt); whole++) {
             const vball b = ball_of_levels(l, lane, whole ? wf_infinity() : wf_power_of_two(bits));
-            const vi64 finite = are_finite(b.high);
-            const vf64 rounded = round_balls(type, only_finite(b, finite), &doubt);
-            store_floats(type, to + lane * wf_size_of(type), either(finite, rounded, b.high));
+            doubt = store_prefixes(WF_F64, type, l->has_beyond ? at_its_word(b) : b,
+                                   to + lane * wf_size_of(type));
         }
         v_store(undecided + lane, (vf64)(v_load(undecided + lane) | doubt));
         any |= doubt;

@@ -32,6 +32,13 @@ WF_SPECIALIZED bool round_prefix_quickly(wf_type type, wf_type out_type, vball b
     return !v_any(((near | tiny) & inexact) | loose);
 }
 
+/* Clears what infinities and NaNs have left beside `high`. */
+WF_SPECIALIZED vball at_its_word(vball b)
+{
+    const vi64 finite = are_finite(b.high);
+    return (vball){b.high, only_if(finite, b.low), only_if(finite, b.error)};
+}
+
 /* Returns the lanes that are undecided. One whose `high` is not finite is taken at its word, and
  * its `low` and `error` are finite. */
 WF_SPECIALIZED vi64 store_prefixes(wf_type type, wf_type out_type, vball b, char *to)

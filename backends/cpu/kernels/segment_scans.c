@@ -101,9 +101,7 @@ WF_SPECIALIZED uint64_t scan_heads(wf_type type, wf_type out_type, const wf_segm
             store_floats(out_type, to, out_type == WF_F32 ? b.high : b.high + b.low);
             continue;
         }
-        vball b = scan_vector(loosely, (vball){x, {0}, {0}}, open, &carry);
-        const vi64 finite = are_finite(b.high);
-        b = (vball){b.high, only_if(finite, b.low), only_if(finite, b.error)};
+        const vball b = at_its_word(scan_vector(loosely, (vball){x, {0}, {0}}, open, &carry));
         if (v_any(store_prefixes(type, out_type, b, to)))
             undecided |= UINT64_C(1) << i / WF_SCAN_STRETCH;
         carry_fits = has_grids && fits && v_any(~open);
