@@ -10,7 +10,8 @@
  *
  * For a double, the reach covers twice the error and the rounding of each end's low part. A float
  * is that of the double sum, which is within two of its last places of the truth, unless that is so
- * near to a tie. Sums of floats that are below the least normal one need no rounding. */
+ * near to a tie. Sums of floats that are below the least normal one need no rounding. Where both
+ * types are floats, `low` is last set by add_low_roughly, so it is zero if the error is. */
 WF_SPECIALIZED bool round_prefix_quickly(wf_type type, wf_type out_type, vball b, vf64 *prefix)
 {
     enum { NEAR = 4 };

@@ -1,7 +1,8 @@
 /* Short sums to about twice their terms' precision, with a bound that is worked out only at the
  * end. Let u be 2^-53, and let B bound the magnitudes of n terms and of every sum on the way.
  *
- * Floats and their products are added as doubles, and each addition costs at most u B.
+ * Floats and their products are added as doubles, and each addition costs at most u B. A product of
+ * three also rounds once, which for all of them costs as much again as one addition.
  *
  * Doubles go through TwoSum, whose last steps also take in what a product p has lost. Those steps
  * round three numbers, which come to at most 3 u B + 7 u |p|, and add at most u B + 2 u |p| to
