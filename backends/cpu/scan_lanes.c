@@ -126,7 +126,8 @@ static bool scan_group(lane_scan *s, bool writes)
     return true;
 }
 
-/* Scans a group, and marks the lines that must be done again. In a trial it only marks them. */
+/* Scans a group, and returns whether any line must be done again; only then does it mark which. A
+ * trial writes no prefixes. */
 __attribute__((noinline)) static bool try_group(const wf_grouping *how, const wf_group *g,
                                                 bool in_levels, bool trial, bool *again)
 {
@@ -137,8 +138,8 @@ __attribute__((noinline)) static bool try_group(const wf_grouping *how, const wf
     s.g = g;
     s.in_levels = in_levels;
     const bool any = scan_group(&s, !trial);
-    for (int k = 0; k < wf_group_size(g); k++)
-        again[k] = any && s.totals.undecided[k];
+    for (int k = 0; any && k < wf_group_size(g); k++)
+        again[k] = s.totals.undecided[k];
     if (trial || !p->write_total)
         return any;
     char *totals = p->recipe.state == WF_STATE_SUM ? s.totals.value : s.states.word;
