@@ -189,6 +189,29 @@ START_TEST(prefixes)
 }
 END_TEST
 
+/* The second segment's tie is broken by a term that its ball dropped two vectors before. */
+START_TEST(a_tie_in_one_of_several_segments)
+{
+    enum { LENGTH = 24, SEGMENTS = 3 };
+    const double x[SEGMENTS][LENGTH] = {{1e300, NAN},
+                                        {1, 0x1p-100, 0x1p-200, -0x1p-100, [LENGTH - 1] = 0x1p-53},
+                                        {-0.0, 0x1p-1074}};
+    const int64_t offsets[] = {0, LENGTH, 2 * LENGTH, 3 * LENGTH};
+    const size_t shape[] = {SEGMENTS * LENGTH};
+    double got[SEGMENTS][LENGTH];
+    const wf_scan_desc d = {sizeof d, WF_SUM, .x = {x, WF_F64, 1, .shape = shape}, .out.data = got,
+                            .segments = {offsets, SEGMENTS}};
+    for (target *on = targets->target; on < targets_end(); on++) {
+        CHECK_OK(wf_scan(on->ctx, &d));
+        for (int i = 0; i < LENGTH; i++) {
+            CHECK_BITS(got[0][i], i ? NAN : 1e300);
+            CHECK_BITS(got[1][i], i < LENGTH - 1 ? 1 : 1 + 0x1p-52);
+            CHECK_BITS(got[2][i], i ? 0x1p-1074 : 0);
+        }
+    }
+}
+END_TEST
+
 void boundaries_suite(void)
 {
     test_on(CPU, steering_hits_its_aim);
@@ -200,4 +223,5 @@ void boundaries_suite(void)
     test_on(BOTH, columns);
     test_on(BOTH, weights_and_covariances);
     test_on(BOTH, prefixes);
+    test_on(CPU, a_tie_in_one_of_several_segments);
 }

@@ -1,4 +1,5 @@
-/* The CPU's ways of taking many outputs together: along their runs, in frames, and in levels. */
+/* The CPU's ways of taking many outputs together: along their runs, in frames, in levels, and in
+ * tiles of segments. */
 #include "tests/oracle/oracle.h"
 #include "tests/suites/suite.h"
 
@@ -309,29 +310,6 @@ START_TEST(short_segments_are_scanned_together)
 }
 END_TEST
 
-/* The second segment's tie is broken by a term that its ball dropped two vectors before. */
-START_TEST(joined_segments_keep_apart)
-{
-    enum { LENGTH = 24, SEGMENTS = 3 };
-    const double x[SEGMENTS][LENGTH] = {{1e300, NAN},
-                                        {1, 0x1p-100, 0x1p-200, -0x1p-100, [LENGTH - 1] = 0x1p-53},
-                                        {-0.0, 0x1p-1074}};
-    const int64_t offsets[] = {0, LENGTH, 2 * LENGTH, 3 * LENGTH};
-    const size_t shape[] = {SEGMENTS * LENGTH};
-    double got[SEGMENTS][LENGTH];
-    const wf_scan_desc d = {sizeof d, WF_SUM, .x = {x, WF_F64, 1, .shape = shape}, .out.data = got,
-                            .segments = {offsets, SEGMENTS}};
-    for (target *on = targets->target; on < targets_end(); on++) {
-        CHECK_OK(wf_scan(on->ctx, &d));
-        for (int i = 0; i < LENGTH; i++) {
-            CHECK_BITS(got[0][i], i ? NAN : 1e300);
-            CHECK_BITS(got[1][i], i < LENGTH - 1 ? 1 : 1 + DBL_EPSILON);
-            CHECK_BITS(got[2][i], i ? 0x1p-1074 : 0);
-        }
-    }
-}
-END_TEST
-
 void lanes_suite(void)
 {
     test_on(CPU, every_operation_along_runs);
@@ -344,5 +322,4 @@ void lanes_suite(void)
     test_on(CPU, scans_that_cancel_are_settled_in_levels);
     test_on(CPU, prefixes_of_odd_pulses);
     test_on(CPU, short_segments_are_scanned_together);
-    test_on(CPU, joined_segments_keep_apart);
 }

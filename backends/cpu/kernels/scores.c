@@ -53,6 +53,8 @@ WF_SPECIALIZED void score_few(wf_type type, int components, bool packed, vi64 fl
     const int vector = WF_DOUBLES * wf_size_of(type), step = packed ? components * vector : vector;
     for (int i = 0; i < t->rows; i++) {
         const char *from[WF_MOST_PACKED];
+        const char *ahead =
+            t->rows > 1 ? row_ahead(t, 0, i) : (const char *)((uintptr_t)t->x.at + WF_FAR_BYTES);
         WF_UNROLLED
         for (int j = 0; j < components; j++)
             from[j] =
@@ -67,7 +69,7 @@ WF_SPECIALIZED void score_few(wf_type type, int components, bool packed, vi64 fl
                 WF_UNROLLED
                 for (int j = 0; j < components; j++) {
                     if (j * vector % WF_LINE_BYTES < vector)
-                        v_prefetch_far(from[j] + at, WF_FAR_BYTES);
+                        v_prefetch_far(ahead, at + j * vector);
                     c[j] = components == 2 ? v_alternate(v[0], v[1], j) : v_thirds(v, j);
                 }
             }
