@@ -188,8 +188,7 @@ __attribute__((noinline)) static vi64 store_level_prefixes(wf_type type, char *t
         vi64 doubt = ~(vi64){0};
         for (int whole = 0; whole < 2 && v_any(doubt); whole++) {
             const vball b = ball_of_levels(l, lane, whole ? wf_infinity() : wf_power_of_two(bits));
-            doubt = store_prefixes(WF_F64, type, l->has_beyond ? at_its_word(b) : b,
-                                   to + lane * wf_size_of(type));
+            doubt = store_prefixes(WF_F64, type, at_its_word(b), to + lane * wf_size_of(type));
         }
         v_store(undecided + lane, (vf64)(v_load(undecided + lane) | doubt));
         any |= doubt;
