@@ -88,52 +88,98 @@ WF_SPECIALIZED vf64 near_one(vf64 x, vi64 *exponent)
     return x * (vf64)scale;
 }
 
-/* The node over so many rows from i on, which are at most four. */
-WF_SPECIALIZED vf64 four_leaves(wf_type type, const wf_panels *t, int i, int rows, int lane,
-                                vi64 *exponent)
+/* Neighbouring vectors of nodes, which share their rows' addresses and prefetches. */
+typedef struct nodes {
+    vf64 of[WF_WIDENED_ABREAST];
+} nodes;
+
+WF_SPECIALIZED nodes join(int width, nodes left, nodes right)
 {
-    const int at = lane * wf_size_of(type);
-    vf64 leaf[4];
     WF_UNROLLED
-    for (int k = 0; k < 4; k++) {
-        leaf[k] = v_splat(1);
-        if (k < rows) {
-            fetch_ahead(t, 0, i + k, at);
-            leaf[k] = v_widen(type, t->x.at + (i + k) * t->x.pitch + at);
-            leaf[k] = type == WF_F32 ? leaf[k] : near_one(leaf[k], exponent);
-        }
-    }
-    return (leaf[0] * leaf[1]) * (leaf[2] * leaf[3]);
+    for (int j = 0; j < width; j++)
+        left.of[j] *= right.of[j];
+    return left;
+}
+
+WF_SPECIALIZED nodes all_near_one(int width, nodes n, vi64 *exponent)
+{
+    WF_UNROLLED
+    for (int j = 0; j < width; j++)
+        n.of[j] = near_one(n.of[j], exponent + j);
+    return n;
+}
+
+WF_SPECIALIZED nodes leaves_of(wf_type type, int width, const wf_panels *t, int i, int lane,
+                               vi64 *exponent)
+{
+    const int size = wf_size_of(type);
+    const char *row = t->x.at + i * t->x.pitch + lane * size;
+    nodes n = {{{0}}};
+    fetch_ahead(t, 0, i, lane * size);
+    WF_UNROLLED
+    for (int j = 0; j < width; j++)
+        n.of[j] = v_widen(type, row + j * WF_DOUBLES * size);
+    return type == WF_F32 ? n : all_near_one(width, n, exponent);
+}
+
+/* Each gives the node over up to so many of the `rows` from i on. */
+WF_SPECIALIZED nodes two_leaves(wf_type type, int width, const wf_panels *t, int i, int rows,
+                                int lane, vi64 *exponent)
+{
+    const nodes first = leaves_of(type, width, t, i, lane, exponent);
+    return rows <= 1 ? first : join(width, first, leaves_of(type, width, t, i + 1, lane, exponent));
+}
+
+WF_SPECIALIZED nodes four_leaves(wf_type type, int width, const wf_panels *t, int i, int rows,
+                                 int lane, vi64 *exponent)
+{
+    const nodes first = two_leaves(type, width, t, i, rows, lane, exponent);
+    return rows <= 2
+               ? first
+               : join(width, first, two_leaves(type, width, t, i + 2, rows - 2, lane, exponent));
 }
 
 /* Four floats, times a number near one, stay in the range of normal doubles. */
-WF_SPECIALIZED vf64 eight_leaves(wf_type type, const wf_panels *t, int i, int rows, int lane,
-                                 vi64 *exponent)
+WF_SPECIALIZED nodes eight_leaves(wf_type type, int width, const wf_panels *t, int i, int rows,
+                                  int lane, vi64 *exponent)
 {
-    const vf64 first = four_leaves(type, t, i, rows, lane, exponent);
+    const nodes first = four_leaves(type, width, t, i, rows, lane, exponent);
     if (rows <= 4)
         return first;
-    return (type == WF_F32 ? near_one(first, exponent) : first) *
-           four_leaves(type, t, i + 4, rows - 4, lane, exponent);
+    return join(width, type == WF_F32 ? all_near_one(width, first, exponent) : first,
+                four_leaves(type, width, t, i + 4, rows - 4, lane, exponent));
 }
 
-WF_SPECIALIZED void multiply_panel(wf_type type, wf_states *s, const wf_panels *t)
+/* Takes `width` vectors at a time from `lane` on, and returns where it stopped. */
+WF_SPECIALIZED int multiply_panel(wf_type type, int width, wf_states *s, const wf_panels *t,
+                                  int lane)
 {
     const int64_t before = s->rows;
-    for (int lane = 0; lane < t->lanes; lane += WF_DOUBLES) {
-        vi64 exponent = t->fresh ? (vi64){0} : v_load(s->exponent + lane);
+    for (; lane + (width - 1) * WF_DOUBLES < t->lanes; lane += width * WF_DOUBLES) {
+        vi64 exponent[WF_WIDENED_ABREAST] = {{0}};
+        WF_UNROLLED
+        for (int j = 0; j < width; j++)
+            exponent[j] = t->fresh ? (vi64){0} : v_load(s->exponent + lane + j * WF_DOUBLES);
         for (int i = 0; i < t->rows; i += WF_PRODUCT_ROWS) {
             const int rows = t->rows - i;
-            vf64 node = rows >= WF_PRODUCT_ROWS
-                            ? eight_leaves(type, t, i, WF_PRODUCT_ROWS, lane, &exponent)
-                            : eight_leaves(type, t, i, rows, lane, &exponent);
+            nodes n = rows >= WF_PRODUCT_ROWS
+                          ? eight_leaves(type, width, t, i, WF_PRODUCT_ROWS, lane, exponent)
+                          : eight_leaves(type, width, t, i, rows, lane, exponent);
             int k = 0;
-            for (; (uint64_t)(before + i) / WF_PRODUCT_ROWS >> k & 1; k++)
-                node *= (vf64)v_load(s->level[k] + lane);
-            v_store(s->level[k] + lane, near_one(node, &exponent));
+            for (; (uint64_t)(before + i) / WF_PRODUCT_ROWS >> k & 1; k++) {
+                WF_UNROLLED
+                for (int j = 0; j < width; j++)
+                    n.of[j] *= (vf64)v_load(s->level[k] + lane + j * WF_DOUBLES);
+            }
+            WF_UNROLLED
+            for (int j = 0; j < width; j++)
+                v_store(s->level[k] + lane + j * WF_DOUBLES, near_one(n.of[j], exponent + j));
         }
-        v_store(s->exponent + lane, (vf64)exponent);
+        WF_UNROLLED
+        for (int j = 0; j < width; j++)
+            v_store(s->exponent + lane + j * WF_DOUBLES, (vf64)exponent[j]);
     }
+    return lane;
 }
 
 void WF_KERNEL(multiply_lanes)(wf_states *states, const wf_panels *terms)
@@ -143,10 +189,11 @@ void WF_KERNEL(multiply_lanes)(wf_states *states, const wf_panels *terms)
               !((states->rows + t.rows) / WF_PRODUCT_ROWS >> (WF_PRODUCT_LEVELS - 1)));
     switch (t.type) {
     case WF_F32:
-        multiply_panel(WF_F32, states, &t);
+        multiply_panel(WF_F32, 1, states, &t,
+                       multiply_panel(WF_F32, WF_WIDENED_ABREAST, states, &t, 0));
         break;
     case WF_F64:
-        multiply_panel(WF_F64, states, &t);
+        multiply_panel(WF_F64, 1, states, &t, multiply_panel(WF_F64, WF_ABREAST, states, &t, 0));
         break;
     case WF_NOT_FLOAT:
         WF_UNREACHABLE();

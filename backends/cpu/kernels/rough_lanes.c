@@ -1,8 +1,6 @@
 /* The sums of rough.h, one in each SIMD lane. */
 #include "backends/cpu/kernels/rough.h"
 
-enum { FLOAT_SUMS = 2 * WF_ABREAST };
-
 WF_STATIC_ASSERT(2 * WF_MAX_ROWS <= MOST_ROUGH_TERMS, "a panel would have too many terms");
 
 WF_SPECIALIZED operands operands_at(wf_type type, term_form form, const wf_panels *t, int i,
@@ -67,12 +65,12 @@ WF_SPECIALIZED void add_rough_panel(wf_type type, term_form form, wf_balls *ball
     const term_form sum = form == SQUARED_DIFFERENCES ? SQUARES : form;
     const int width = type == WF_F64                                ? 1
                       : form == COMPLEX_PRODUCTS || form == TRIPLES ? 2
-                                                                    : FLOAT_SUMS;
+                                                                    : WF_WIDENED_ABREAST;
     const int n = t->rows * products_in(form);
     for (int lane = 0; lane < t->lanes; lane += width * WF_DOUBLES) {
         const vball b =
             t->fresh || type == WF_F32 ? (vball){{0}, {0}, {0}} : load_balls(balls, lane);
-        rough_sum s[FLOAT_SUMS] = {{b.high, b.low, {0}, {0}}};
+        rough_sum s[WF_WIDENED_ABREAST] = {{b.high, b.low, {0}, {0}}};
         for (int i = 0; i < t->rows; i++) {
             fetch_insistently(type, t, 0, i, lane * wf_size_of(type));
             if (reads_y(form))
@@ -106,9 +104,9 @@ WF_SPECIALIZED int add_rough_floats(bool absolute, wf_balls *balls, const wf_pan
     const vi64 magnitude = v_splat_bits(4, INT32_MAX);
     const int widest = SPARE_BITS - wf_top_bit(2 * (uint64_t)t->rows - 1);
     const double cost = (double)(t->rows * t->rows) * (0.5 * WF_EPSILON);
-    for (; lane < t->lanes; lane += FLOAT_SUMS * WF_DOUBLES) {
+    for (; lane < t->lanes; lane += WF_WIDENED_ABREAST * WF_DOUBLES) {
         const int at = lane * wf_size_of(WF_F32);
-        vf64 sum[FLOAT_SUMS] = {{0}};
+        vf64 sum[WF_WIDENED_ABREAST] = {{0}};
         vi64 largest[WF_ABREAST] = {{0}}, least[WF_ABREAST] = {{0}}; /* as in floats.c */
         vi64 any_rounds = {0};
         for (int i = 0; i < t->rows; i++) {
@@ -121,7 +119,7 @@ WF_SPECIALIZED int add_rough_floats(bool absolute, wf_balls *balls, const wf_pan
                 least[k] = v_now(v_max(4, least[k], (vi64)((vu32)~magnitude - (vu32)size)));
             }
             WF_UNROLLED
-            for (int k = 0; k < FLOAT_SUMS; k++) {
+            for (int k = 0; k < WF_WIDENED_ABREAST; k++) {
                 const vf64 x = v_widen(WF_F32, row + k * WF_VECTOR_BYTES / 2);
                 sum[k] += absolute ? v_abs(x) : x;
             }
@@ -136,7 +134,7 @@ WF_SPECIALIZED int add_rough_floats(bool absolute, wf_balls *balls, const wf_pan
         if (exactly && v_any(any_rounds))
             return lane;
         WF_UNROLLED
-        for (int k = 0; k < FLOAT_SUMS; k++)
+        for (int k = 0; k < WF_WIDENED_ABREAST; k++)
             store_float_sums(balls, t->fresh, exactly, lane + k * WF_DOUBLES, sum[k],
                              cost * v_widen(WF_F32, (char *)largest + k * WF_VECTOR_BYTES / 2));
     }

@@ -47,9 +47,10 @@ enum {
     WF_DOUBLES = WF_VECTOR_BYTES / 8,
     WF_LOG_DOUBLES = WF_LOG_VECTOR_BYTES - 3,
     WF_LINE_BYTES = 64,
-    /* Vectors of floats that a sum takes from a row at once. With AVX2, two share a line's
+    /* Vectors of floats that are taken from a row at once. With AVX2, two share a line's
        prefetches. */
     WF_ABREAST = WF_VECTOR_BYTES == WF_LINE_BYTES / 2 ? 2 : 1,
+    WF_WIDENED_ABREAST = 2 * WF_ABREAST, /* the vectors of doubles that they make */
     /* Hardware prefetch stops at each page's end. L2 can wait for many more lines than L1 can, so
      * it is asked first. */
     WF_FAR_BYTES = 8192,
