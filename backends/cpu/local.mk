@@ -21,6 +21,8 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/reduce.c \
 	backends/cpu/retry.c \
 	backends/cpu/scan.c \
+	backends/cpu/scan_bands.c \
+	backends/cpu/scan_bands.h \
 	backends/cpu/scan_lanes.c \
 	backends/cpu/scan_segments.c \
 	backends/cpu/scan_steps.c \

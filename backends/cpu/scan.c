@@ -1,4 +1,5 @@
-/* Shares a scan among threads, one partition each (core/problem/line.h). */
+/* Shares a scan among threads: by lines, by bands of rows, or by partitions
+ * (core/problem/line.h). */
 #include "backends/cpu/scanner.h"
 #include "backends/cpu/team.h"
 #include "core/problem/layout.h"
@@ -8,7 +9,9 @@
 
 enum {
     LANES_A_THREAD = 16,    /* with fewer, threads would share cache lines and leave lanes empty */
-    BUNDLE = 16,            /* columns that advance together, sharing cache lines */
+    BYTES_A_THREAD = 192,   /* of a row; with fewer, bands are quicker */
+    FEW_COLUMNS = 4,        /* unless they are so few that partitions are */
+    LEAST_BAND = 256,       /* rows, which repay the merging of the earlier bands */
     LARGEST_HELPED_TEAM = 4 /* in a larger one, one thread's help is too little to matter */
 };
 
@@ -23,30 +26,21 @@ typedef struct scan {
     handover *handovers;
 } scan;
 
-static void start_empty(wf_scanner *s, const wf_problem *p)
-{
-    *s = (wf_scanner){.word = wf_line_identity(&p->recipe)};
-}
-
 static void scan_bundle(wf_cpu_call *call, int64_t first, int count)
 {
     const wf_problem *p = call->problem;
-    const wf_range whole = wf_range_of(p, first);
-    const int64_t piece = count > 1 ? WF_SCAN_TILE / 4 : whole.end - whole.begin;
-    wf_scanner scanners[BUNDLE];
+    wf_scanner scanners[WF_BUNDLE];
     for (int k = 0; k < count; k++)
         wf_scanner_open(&scanners[k], call, first + k);
-    for (int64_t at = whole.begin; at < whole.end; at += piece)
-        for (int k = 0; k < count; k++)
-            wf_scanner_advance(&scanners[k], call, first + k,
-                               (wf_range){at, wf_imin(at + piece, whole.end)});
+    wf_step_bundle(scanners, call, (wf_range){first, first + count}, wf_range_of(p, first),
+                   wf_scanner_advance);
     for (int k = 0; k < count; k++)
         wf_scanner_close(&scanners[k], p, first + k);
 }
 
 void wf_scan_lines(wf_cpu_call *call, int64_t first, int64_t end)
 {
-    const int bundle = wf_is_columns(call->problem) ? BUNDLE : 1;
+    const int bundle = wf_is_columns(call->problem) ? WF_BUNDLE : 1;
     while ((first = wf_scan_short_lines(call, (wf_range){first, end})) < end) {
         const int count = (int)wf_imin(end - first, bundle);
         scan_bundle(call, first, count);
@@ -81,7 +75,7 @@ static void help_with_totals(const scan *job, wf_member me)
         const wf_portion tail = wf_portion_of(p, &partition, partition.end - 1);
         const wf_range rest = {help_begins(me, tail.range), tail.range.end};
         wf_scanner *seen = &job->handovers[other.id].seen_by_helper;
-        start_empty(seen, p);
+        wf_scanner_clear(seen, p);
         if (tail.reaches && !tail.ends && rest.begin < rest.end)
             wf_scanner_skip(seen, job->call, partition.end - 1, rest);
     }
@@ -107,7 +101,7 @@ static void scan_partition(void *shared, wf_member me)
     if (runs_out && mine->starts_line)
         wf_scanner_open(&last, call, partition.end - 1);
     else
-        start_empty(&last, p);
+        wf_scanner_clear(&last, p);
     mine->seen = last;
     if (runs_out)
         wf_scanner_skip(&mine->seen, call, partition.end - 1,
@@ -118,7 +112,7 @@ static void scan_partition(void *shared, wf_member me)
 
     if (head.reaches) {
         const handover *earlier = mine;
-        start_empty(&carried, p);
+        wf_scanner_clear(&carried, p);
         do {
             wf_scanner_merge(&carried, call, &(--earlier)->seen);
             if (is_helped(me))
@@ -136,16 +130,39 @@ static void scan_partition(void *shared, wf_member me)
 
 static void scan_in_lanes(void *call, wf_member me)
 {
-    const wf_range lines = {0, ((wf_cpu_call *)call)->problem->outputs};
-    wf_scan_lanes(call, wf_team_range(me, lines, LANES_A_THREAD));
+    const wf_problem *p = ((wf_cpu_call *)call)->problem;
+    wf_scan_lanes(call, wf_team_range(me, (wf_range){0, p->outputs}, LANES_A_THREAD),
+                  &(wf_band){{0, 1}, {0, p->length}, NULL});
+}
+
+static void scan_band(wf_cpu_call *call, const wf_band *band)
+{
+    const wf_range lines = {0, call->problem->outputs};
+    if (wf_scans_in_lanes(call->problem))
+        wf_scan_lanes(call, lines, band);
+    else
+        wf_band_scan_lines(band, call, lines);
+}
+
+/* Zero if the threads do better to take different lines. */
+static int count_bands(const wf_problem *p, int threads)
+{
+    const int64_t bands = wf_imin(threads, p->length / LEAST_BAND);
+    const int64_t abreast = p->outputs * p->bytes[WF_OPERAND_OUT] / BYTES_A_THREAD;
+    return wf_is_columns(p) && p->outputs > FEW_COLUMNS && bands > wf_imax(abreast, 1) ? (int)bands
+                                                                                       : 0;
 }
 
 wf_status wf_cpu_scan(wf_cpu_call *call)
 {
-    const int threads = wf_team_size(call->state, wf_lines_cost(call->problem));
-    if (wf_scans_in_lanes(call->problem) &&
-        (threads == 1 || call->problem->outputs >= (int64_t)threads * LANES_A_THREAD)) {
-        wf_team_run(call->state, threads, scan_in_lanes, call);
+    const wf_problem *p = call->problem;
+    const int threads = wf_team_size(call->state, wf_lines_cost(p));
+    const int bands = count_bands(p, threads);
+    if (bands)
+        return wf_scan_bands(call, bands, scan_band);
+    if (wf_scans_in_lanes(p)) {
+        const int64_t useful = wf_imax(p->outputs / LANES_A_THREAD, 1);
+        wf_team_run(call->state, (int)wf_imin(threads, useful), scan_in_lanes, call);
         return WF_OK;
     }
     scan job = {call, threads > 1 ? malloc((size_t)threads * sizeof *job.handovers) : NULL};

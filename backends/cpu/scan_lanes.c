@@ -11,6 +11,7 @@ enum {
 
 typedef struct lane_scan {
     const wf_grouping *how;
+    const wf_band *band;
     const wf_group *g;
     bool in_levels;
     wf_states states;
@@ -78,6 +79,11 @@ static unsigned scan_sums(lane_scan *s, const wf_panels *terms, const wf_prefixe
                : kernels->scan_lanes(s->states.balls, terms, out_type, to, s->totals.undecided);
 }
 
+static bool writes_totals(const lane_scan *s)
+{
+    return s->how->call->problem->write_total && wf_band_is_last(s->band);
+}
+
 /* Returns whether any lane has an undecided prefix. With `writes` false, that is all it does. */
 static bool scan_group(lane_scan *s, bool writes)
 {
@@ -91,11 +97,12 @@ static bool scan_group(lane_scan *s, bool writes)
     unsigned met = 0;
     wf_stage room;
     wf_tile_walk w;
-    wf_fpenv_forget_overflow();
     open_lanes(s, lanes);
-    wf_tile_walk_start(&w, how, s->g, (wf_range){0, p->length}, 1);
+    wf_band_enter(s->band, p, s->g, &s->states, s->totals.undecided);
+    wf_fpenv_forget_overflow();
+    wf_tile_walk_start(&w, how, s->g, s->band->rows, 1);
     w.most_rows = (int)wf_imin(w.most_rows, (int64_t)sizeof room.spare / pitch);
-    for (int64_t at = 0; wf_tile_walk_next(&w); at = w.left.begin) {
+    for (int64_t at = w.left.begin; wf_tile_walk_next(&w); at = w.left.begin) {
         const wf_block out = wf_group_block(p, s->g, WF_OPERAND_OUT, at);
         const bool direct = writes && out.lane == size && s->g->runs == 1 && lanes == count;
         const wf_prefixes to = {direct ? out.at : room.spare, direct ? out.row : pitch,
@@ -114,7 +121,7 @@ static bool scan_group(lane_scan *s, bool writes)
     }
     if (r->state != WF_STATE_SUM)
         return false;
-    if (p->write_total) {
+    if (writes_totals(s)) {
         const wf_panel zeros = {memset(room.x, 0, (size_t)lanes * sizeof(double)), 0};
         met |= scan_sums(s, &(wf_panels){.x = zeros, .ahead = {zeros, zeros}, r->type, lanes, 1},
                          &(wf_prefixes){s->totals.value, 0, false});
@@ -128,21 +135,26 @@ static bool scan_group(lane_scan *s, bool writes)
 
 /* Scans a group, and returns whether any line must be done again; only then does it mark which. A
  * trial writes no prefixes. */
-__attribute__((noinline)) static bool try_group(const wf_grouping *how, const wf_group *g,
-                                                bool in_levels, bool trial, bool *again)
+__attribute__((noinline)) static bool try_group(const wf_grouping *how, const wf_band *band,
+                                                const wf_group *g, bool in_levels, bool trial,
+                                                bool *again)
 {
     const wf_problem *p = how->call->problem;
     const int size = wf_size_of(p->recipe.out_type);
     lane_scan s;
     s.how = how;
+    s.band = band;
     s.g = g;
     s.in_levels = in_levels;
-    const bool any = scan_group(&s, !trial);
-    for (int k = 0; any && k < wf_group_size(g); k++)
-        again[k] = s.totals.undecided[k];
-    if (trial || !p->write_total)
+    const bool sum = p->recipe.state == WF_STATE_SUM, shared = band->me.size > 1;
+    bool any = scan_group(&s, !trial);
+    for (int k = 0; (any || shared) && k < wf_group_size(g); k++)
+        again[k] = sum && s.totals.undecided[k];
+    if (shared)
+        any = wf_band_agree(band, wf_group_size(g), again);
+    if (trial || !writes_totals(&s))
         return any;
-    char *totals = p->recipe.state == WF_STATE_SUM ? s.totals.value : s.states.word;
+    char *totals = sum ? s.totals.value : s.states.word;
     for (int k = 0; any && k < wf_group_size(g); k++)
         if (again[k]) /* it may hold its initial value */
             memcpy(totals + k * size, wf_output_at(p, WF_OPERAND_TOTAL, g->first + k),
@@ -166,44 +178,46 @@ static wf_group next_group(const wf_grouping *how, wf_range lines, bool in_level
  * A line that is scanned in place cannot be done again, so its group first has a trial. What a lane
  * decides can depend on its neighbours, so lines that pass beside others that fail have one more.
  */
-static void scan_groups(const wf_grouping *how, wf_range lines, bool in_levels, bool regrouped)
+static void scan_groups(const wf_grouping *how, const wf_band *band, wf_range lines, bool in_levels,
+                        bool regrouped)
 {
     const wf_problem *p = how->call->problem;
     const bool trial = p->recipe.state == WF_STATE_SUM && wf_scans_in_place(p);
-    const bool may_level = !in_levels && p->length <= WF_MOST_LEVELLED;
+    const bool may_level = !in_levels && band->me.size == 1 && p->length <= WF_MOST_LEVELLED;
     bool again[WF_MAX_LANES];
     while (lines.begin < lines.end) {
         const wf_group g = next_group(how, lines, in_levels);
         const int count = wf_group_size(&g);
-        const bool any = try_group(how, &g, in_levels, trial, again);
+        wf_band_fold(band, how->call, &g);
+        const bool any = try_group(how, band, &g, in_levels, trial, again);
         if (trial && !any)
-            try_group(how, &g, in_levels, false, again);
+            try_group(how, band, &g, in_levels, false, again);
         int levelled = 0;
         for (int k = 0, end; any && k < count; k = end) {
             for (end = k + 1; end < count && again[end] == again[k];)
                 end++;
             const wf_range alike = {g.first + k, g.first + end};
             if (again[k] && may_level && end - k >= LEAST_IN_LEVELS) {
-                scan_groups(how, alike, true, false);
+                scan_groups(how, band, alike, true, false);
                 levelled += end - k;
             } else if (again[k] || (trial && regrouped)) {
-                wf_scan_lines(how->call, alike.begin, alike.end);
+                wf_band_scan_lines(band, how->call, alike);
             } else if (trial) {
-                scan_groups(how, alike, in_levels, true);
+                scan_groups(how, band, alike, in_levels, true);
             }
         }
         lines.begin += count;
         if (4 * levelled > 3 * count) {
             const int64_t end = wf_imin(lines.begin + GROUPS_BETWEEN_TRIES * count, lines.end);
-            scan_groups(how, (wf_range){lines.begin, end}, true, false);
+            scan_groups(how, band, (wf_range){lines.begin, end}, true, false);
             lines.begin = end;
         }
     }
 }
 
-void wf_scan_lanes(wf_cpu_call *call, wf_range lines)
+void wf_scan_lanes(wf_cpu_call *call, wf_range lines, const wf_band *band)
 {
     wf_grouping how;
     wf_grouping_init(&how, call);
-    scan_groups(&how, lines, false, false);
+    scan_groups(&how, band, lines, false, false);
 }

@@ -37,8 +37,17 @@ void wf_scanner_skip(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range ra
         return;
     }
     wf_fold(call, line, range, &folded);
-    s->word = wf_combine_words(r->combine, s->word,
-                               r->state == WF_STATE_EXTREME ? folded.extreme.high : folded.word);
+    s->word = wf_combine_words(r->combine, s->word, wf_word_of(r, &folded));
+}
+
+void wf_step_bundle(wf_scanner *s, wf_cpu_call *call, wf_range lines, wf_range range,
+                    void (*step)(wf_scanner *, wf_cpu_call *, int64_t, wf_range))
+{
+    const int64_t piece = lines.end - lines.begin > 1 ? WF_SCAN_TILE / 4 : range.end - range.begin;
+    for (int64_t at = range.begin; at < range.end; at += piece)
+        for (int64_t line = lines.begin; line < lines.end; line++)
+            step(&s[line - lines.begin], call, line,
+                 (wf_range){at, wf_imin(at + piece, range.end)});
 }
 
 void wf_scanner_merge(wf_scanner *s, const wf_cpu_call *call, const wf_scanner *other)

@@ -2,10 +2,13 @@
 #ifndef WF_CPU_SCANNER_H
 #define WF_CPU_SCANNER_H
 
-#include "backends/cpu/fold.h"
+#include "backends/cpu/scan_bands.h"
 #include "core/problem/line.h"
 
-enum { WF_LEAST_WORDS_IN_VECTORS = 32 }; /* to repay turning the carry into a vector and back */
+enum {
+    WF_LEAST_WORDS_IN_VECTORS = 32, /* to repay turning the carry into a vector and back */
+    WF_BUNDLE = 16                  /* columns that advance together, sharing cache lines */
+};
 
 /* A floating-point sum uses `near` and `rest` (core/exact/prefix.h); other scans use `word`. */
 typedef struct wf_scanner {
@@ -13,6 +16,16 @@ typedef struct wf_scanner {
     wf_ball near;
     wf_accumulator rest;
 } wf_scanner;
+
+static inline uint64_t wf_word_of(const wf_recipe *r, const wf_folded *folded)
+{
+    return r->state == WF_STATE_EXTREME ? folded->extreme.high : folded->word;
+}
+
+static inline void wf_scanner_clear(wf_scanner *s, const wf_problem *p)
+{
+    *s = (wf_scanner){.word = wf_line_identity(&p->recipe)};
+}
 
 /* Starts from the line's initial value and carry. */
 void wf_scanner_open(wf_scanner *s, const wf_cpu_call *call, int64_t line);
@@ -37,6 +50,10 @@ void wf_scanner_step_tile(wf_scanner *s, wf_cpu_call *call, const wf_scan_tile *
 /* Takes in some positions, and writes nothing. */
 void wf_scanner_skip(wf_scanner *s, wf_cpu_call *call, int64_t line, wf_range range);
 
+/* Has the scanners of some lines advance or skip, in step. */
+void wf_step_bundle(wf_scanner *s, wf_cpu_call *call, wf_range lines, wf_range range,
+                    void (*step)(wf_scanner *, wf_cpu_call *, int64_t, wf_range));
+
 /* Takes in what another has seen. */
 void wf_scanner_merge(wf_scanner *s, const wf_cpu_call *call, const wf_scanner *other);
 
@@ -57,7 +74,7 @@ void wf_scan_segments(wf_cpu_call *call, int64_t first, int64_t end);
 
 /* Whether lines are better scanned in lanes, and can be. */
 bool wf_scans_in_lanes(const wf_problem *p);
-void wf_scan_lanes(wf_cpu_call *call, wf_range lines);
+void wf_scan_lanes(wf_cpu_call *call, wf_range lines, const wf_band *band);
 
 /* The first pass of core/problem/parts.h. */
 void wf_cpu_share_nans(wf_backend_state *state, const wf_problem *p);

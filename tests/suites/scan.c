@@ -159,11 +159,11 @@ START_TEST(thousands_of_columns)
 }
 END_TEST
 
-/* A GPU cuts these into partitions, and gives each of those a thread. */
+/* A GPU cuts these into partitions, and gives each of those a thread. A CPU's team takes bands. */
 START_TEST(a_few_long_columns)
 {
     rng r = {33};
-    for (size_t k = 0; k < by_tier(1, 6) * PATTERNS; k++) {
+    for (size_t k = 0; k < by_tier(1, on_cuda() ? 6 : 2) * PATTERNS; k++) {
         test_case c = scan_kinds[k % 3 == 2 ? below(&r, COUNT(scan_kinds)) : below(&r, 2)];
         draw_data(&c, &r);
         draw_options(&c, &r);
@@ -172,9 +172,67 @@ START_TEST(a_few_long_columns)
         c.axes = WF_AXIS(1);
         c.shape[0] = 1 + below(&r, 2);
         c.shape[2] = 5 + below(&r, 40);
-        c.shape[1] = (by_tier(17000, k % 16 ? 17000 : 2200000) + below(&r, 9000)) / c.shape[2];
+        const size_t least = on_cuda() ? by_tier(17000, k % 16 ? 17000 : 2200000) : THREADED_LENGTH;
+        c.shape[1] = (least + below(&r, 9000)) / c.shape[2];
         c.carry &= k % 4 == 3;
         check_case(&c);
+    }
+}
+END_TEST
+
+static void check_in_bands(test_case c, rng *r)
+{
+    c.rank = 2;
+    c.axes = WF_AXIS(0);
+    c.shape[1] = 5 + below(r, 30);
+    c.shape[0] = THREADED_LENGTH / c.shape[1];
+    check_case(&c);
+}
+
+START_TEST(every_kind_in_bands)
+{
+    rng r = {35};
+    for (size_t k = 0; k < by_tier(3, COUNT(converted_kinds)); k++)
+        check_in_bands(draw_converted(&converted_kinds[k], &r), &r);
+    for (test_case op = {.call = CALL_SCAN}; current_tier != TIER_QUICK && next_operation(&op);) {
+        test_case c = op;
+        draw_data(&c, &r);
+        draw_options(&c, &r);
+        check_in_bands(c, &r);
+    }
+}
+END_TEST
+
+/* What a column's first rows leave to the later bands: a hair above a tie, a sum that overflows
+ * and comes back, an infinity, and a NaN. */
+START_TEST(bands_start_from_hard_sums)
+{
+    enum { COLUMNS = 8, ROWS = THREADED_LENGTH / COLUMNS, FIRST = 4 };
+    static const double starts[][FIRST] = {{1, 0x1p-24, 0x1p-80},
+                                           {-1, -0x1p-53, -0x1p-130},
+                                           {0x1p127, 0x1p127, -0x1p127},
+                                           {INFINITY, 1},
+                                           {INFINITY, -INFINITY}};
+    for (size_t k = 0; k < COUNT(starts) * 8; k++) {
+        const double *start = starts[k / 8];
+        const test_case c = {CALL_SCAN,
+                             WF_SUM,
+                             .type = k & 1 ? WF_F64 : WF_F32,
+                             .rank = 2,
+                             .shape = {ROWS, COLUMNS},
+                             .axes = WF_AXIS(0),
+                             .exclusive = k >> 1 & 1,
+                             .in_place = k >> 2 & 1};
+        double *x = allocate((size_t)ROWS * COLUMNS, sizeof *x);
+        for (size_t i = 0; i < (size_t)FIRST * COLUMNS; i++) {
+            const double value = i % COLUMNS < 3 ? start[i / COLUMNS] : 1;
+            if (c.type == WF_F32)
+                ((float *)x)[i] = (float)value;
+            else
+                x[i] = fabs(value) == 0x1p127 ? value * 0x1p896 : value;
+        }
+        check_literal(c, x, NULL, NULL);
+        free(x);
     }
 }
 END_TEST
@@ -524,7 +582,9 @@ void scan_suite(void)
         test_on(BOTH, arrays_that_fill_a_gpu);
     test_on(BOTH, lines_across_tiles);
     test_on(BOTH, thousands_of_columns);
-    test_on(CUDA, a_few_long_columns);
+    test_on(BOTH, a_few_long_columns);
+    test_on(CPU, every_kind_in_bands);
+    test_on(CPU, bands_start_from_hard_sums);
     test_on(CUDA, segments_of_a_few_columns);
     test_on(BOTH, converted_types_in_every_way);
     test_on(BOTH, a_nan_skips_both_parts);

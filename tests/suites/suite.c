@@ -105,7 +105,8 @@ void check_operands(test_case c, literal given, const void *expected)
     copy_in(t, ROLE_MASK, given.mask);
     copy_in(t, ROLE_KEYS, given.keys);
     oracle_solve(t);
-    if (memcmp(out->after + out->origin, expected, outputs * type_size(out->type)) != 0) {
+    if (expected &&
+        memcmp(out->after + out->origin, expected, outputs * type_size(out->type)) != 0) {
         case_format(&c, message);
         trial_destroy(t);
         ck_abort_msg("the oracle does not give the known answer for %s", message);

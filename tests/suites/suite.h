@@ -74,7 +74,7 @@ test_case flat_case(test_case c, size_t n);
 void check_case(const test_case *c);
 
 /* Checks a contiguous case with the given inputs: the oracle and the library must both give the
- * `expected` results, or prefixes for a scan. */
+ * `expected` results, or prefixes for a scan. If that is NULL, they must agree. */
 void check_literal(test_case c, const void *x, const void *y, const void *expected);
 
 typedef struct literal {
