@@ -155,8 +155,7 @@ struct bounded_sum {
         mark(a, b);
     }
 
-    template <bool Long = false>
-    WF_DEVICE void add_moments(T (&values)[4], unsigned keep)
+    WF_DEVICE void add_moments(T (&values)[4], unsigned keep, bool is_long)
     {
 #pragma unroll
         for (int k = 0; k < 4 && partial_type::compares; k++) {
@@ -165,8 +164,8 @@ struct bounded_sum {
         }
         if (x.is_lifted() && stays_small(values, values))
             lift(values, values);
-        if constexpr (Long && sizeof(T) == 8)
-            x.sum[1].add_later_squares(values);
+        if (is_long && sizeof(T) == 8)
+            x.sum[1].add_later_squares({values[0], values[1], values[2], values[3]});
         else
             x.sum[1].add_products(values, values);
         add_values(values);

@@ -59,7 +59,7 @@ struct summary_sum {
     }
 
     /* A value that is kept stands in for those that are not. */
-    WF_DEVICE void add_moments(T (&values)[4], unsigned keep)
+    WF_DEVICE void add_moments(T (&values)[4], unsigned keep, bool)
     {
         if (keep == quad<T>::whole) {
 #pragma unroll
@@ -74,7 +74,7 @@ struct summary_sum {
             for (int k = 0; k < 4; k++)
                 compare(keep >> k & 1 ? values[k] : kept);
         }
-        moments.template add_moments<true>(values, keep);
+        moments.add_moments(values, keep, true);
         if (moments.x.sum->high != moments.x.sum->high)
             nan |= isnan(values[0]) || isnan(values[1]) || isnan(values[2]) || isnan(values[3]);
     }

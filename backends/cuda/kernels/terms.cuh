@@ -55,6 +55,7 @@ struct term_sink : term_reading<T, Kind> {
     const wf_recipe &recipe;
     Sum *sum;               /* for moments two, unless it is a bounded_sum */
     bool imaginary = false; /* which part of a complex result this is */
+    bool is_long = false;   /* it will have many terms */
 
     WF_DEVICE term_sink(const wf_recipe &r, Sum *sums) : recipe(r), sum(sums)
     {
@@ -113,7 +114,7 @@ struct term_sink : term_reading<T, Kind> {
     WF_DEVICE void add_real(T (&x)[4], T (&y)[4], [[maybe_unused]] unsigned keep)
     {
         if constexpr (Kind == term_kind::moments && is_bounded_sum<Sum>) {
-            sum->add_moments(x, keep);
+            sum->add_moments(x, keep, is_long);
         } else {
             if constexpr (Kind == term_kind::values || Kind == term_kind::moments)
                 sum[0].add_values(x);
@@ -225,6 +226,7 @@ struct typed_terms : term_reading<T, Kind> {
                                           wf_range range, int team, int teams)
     {
         auto sink = sink_of(l, sum);
+        sink.is_long = true;
         walk_blocks<Bytes>(sink, l, at, range, team, teams);
         return team == 0 && threadIdx.x == 0 ? range.end - range.begin : 0;
     }
