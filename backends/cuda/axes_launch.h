@@ -5,7 +5,8 @@
 #include "core/problem/problem.h"
 
 enum {
-    WF_MIDDLING_LANES = 4,
+    WF_MIDDLING_LANES = 8, /* for each that a segment had */
+    WF_GRADE_BITS = 3,
     WF_LEAST_VECTOR_LANES = 8, /* outside turns; fewer would not repay a load for a run's ends */
 
     /* The limits of turns. A thread notes those that it postpones in one word, and counts seats,
@@ -53,10 +54,12 @@ typedef struct wf_cuts {
     int64_t last_offset; /* as an unsigned number, none may be greater */
     bool regroups;       /* a warp may give a segment more lanes */
     int64_t offset_step; /* from turn to turn */
+    int grade_shift;     /* a segment's grade is its length, less so many bits */
 
-    /* A segment longer than the first goes to WF_MIDDLING_LANES, or if longer than the second to a
+    /* A segment longer than the first goes to `middling_lanes`, or if longer than the second to a
      * whole warp. One longer than the third is cut into pieces, each no longer than the last. */
     int64_t longest_shared, longest_middling, longest, piece;
+    int middling_lanes;
     int most_parked; /* the pieces that have room for partials */
 } wf_cuts;
 

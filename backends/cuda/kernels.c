@@ -45,6 +45,11 @@ static _Atomic(CUresult) refusal[WF_MAX_GPUS]; /* why the kernels did not load t
 #define PROBE_VARIANT WF_VARIANT_product_any
 #define PROBE_KIND WF_KERNEL_axes
 
+static int threads_of(wf_kernel_kind kind)
+{
+    return kind == WF_KERNEL_turns ? WF_TURNS_BLOCK : WF_BLOCK;
+}
+
 static wf_status find_handle(wf_kernel_kind kind, wf_variant variant)
 {
     CUlibrary *library = &libraries[variants[variant].module];
@@ -84,7 +89,7 @@ static wf_status load_on_gpu(int device, wf_kernel_kind kind, wf_variant variant
     const wf_status status = wf_driver_check("cuKernelGetFunction", result);
     atomic_store(&refusal[device], status == WF_ERROR_NO_CUDA ? result : CUDA_SUCCESS);
     WF_TRY(status);
-    WF_TRY(WF_CU(OccupancyMaxActiveBlocksPerMultiprocessor, &each, function, WF_BLOCK, 0));
+    WF_TRY(WF_CU(OccupancyMaxActiveBlocksPerMultiprocessor, &each, function, threads_of(kind), 0));
     WF_TRY(WF_CU(DeviceGetAttribute, &multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                  device));
     atomic_store(&resident[device][variant][kind], (int)wf_imax(each, 1) * multiprocessors);
@@ -102,7 +107,7 @@ wf_status wf_kernel_find(const wf_cuda_stream *stream, wf_kernel_kind kind, wf_v
     atomic_int *blocks = &resident[stream->device][variant][kind];
     if (!atomic_load(blocks))
         WF_TRY(load_on_gpu(stream->device, kind, variant));
-    *kernel = (wf_kernel){handles[variant][kind], atomic_load(blocks)};
+    *kernel = (wf_kernel){handles[variant][kind], threads_of(kind), atomic_load(blocks)};
     return WF_OK;
 }
 
@@ -135,7 +140,7 @@ wf_status wf_kernel_launch(const wf_cuda_stream *stream, wf_kernel kernel, int64
 {
     void *parameters[] = {launch};
     return WF_CU(LaunchKernel, (CUfunction)kernel.handle, (unsigned)wf_imax(blocks, 1), 1, 1,
-                 WF_BLOCK, 1, 1, 0, stream->handle, parameters, NULL);
+                 (unsigned)kernel.threads, 1, 1, 0, stream->handle, parameters, NULL);
 }
 
 wf_status wf_kernel_run(const wf_cuda_stream *stream, wf_kernel_kind kind, wf_variant variant,

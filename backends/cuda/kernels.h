@@ -7,6 +7,7 @@
 
 typedef struct wf_kernel {
     CUkernel handle;
+    int threads;  /* in a block */
     int resident; /* how many blocks the stream's GPU runs at once */
 } wf_kernel;
 

@@ -13,8 +13,13 @@ enum {
     /* Lanes that read more of a row spread each load over too many cache lines, unless they read it
      * in vectors. Those that read less spend their time merging, and moments most of all. */
     WORDS_A_LANE = 32,
-    BYTES_A_LANE = 384,
+    FACTOR_BYTES_A_LANE = 384,
     MOMENTS_A_LANE = 128,
+
+    /* The bytes of a row that is read in vectors. */
+    LEAST_FOR_TWO = 224,
+    LEAST_FOR_FOUR = 896,
+    LEAST_A_LANE = 512,
 
     /* Elements of one or two bytes stay packed outside turns, so more of them are in flight. That
      * repays a task for each row from this length on. */
@@ -25,8 +30,8 @@ enum {
     ROW_RETRY = 8,
     COLUMN_RETRY = 128,
 
-    LONGEST_FOR_A_LANE = 48, /* a longer segment would hold up the other lanes of its warp */
-    LONGEST_MIDDLING = 64 * WF_MIDDLING_LANES,
+    LONGEST_FOR_A_LANE = 160, /* a longer segment would hold up the other lanes of its warp */
+    MIDDLING_A_LANE = 64,
     PIECES_OF_AN_AXIS = 2048
 };
 
@@ -131,19 +136,29 @@ static bool has_packed_rows(const wf_launch *l)
            length_of(l) / l->rows >= LEAST_PACKED_ROW;
 }
 
-/* Positions that a lane should have of a contiguous output. */
-static int64_t share_of_a_lane(const wf_launch *l)
+/* A lone lane takes half a sector with each vector, so a second one soon pays, and so do four. */
+static int64_t lanes_for_vectors(int64_t bytes)
+{
+    return bytes < LEAST_FOR_TWO    ? 1
+           : bytes < LEAST_FOR_FOUR ? 2
+                                    : wf_imax(bit_floor(bytes / LEAST_A_LANE), 4);
+}
+
+/* How many would share a contiguous output best. */
+static int64_t useful_lanes(const wf_launch *l)
 {
     const wf_problem *p = &l->problem;
+    const int64_t length = length_of(l);
+    int64_t share = MOMENTS_A_LANE;
     if (p->recipe.state == WF_STATE_PRODUCT)
-        return wf_ceil_div(BYTES_A_LANE, position_bytes(p));
-    if (has_packed_rows(l))
-        return wf_imin(PACKED_A_LANE, length_of(l) / WF_LEAST_VECTOR_LANES);
-    if (!l->teams.vectors_end)
-        return WORDS_A_LANE << (wf_size_of(p->recipe.type) > 4 || columns_of(l) > 1);
-    if (p->recipe.state == WF_STATE_MOMENTS || p->recipe.state == WF_STATE_STATISTIC)
-        return MOMENTS_A_LANE;
-    return BYTES_A_LANE / (p->bytes[WF_OPERAND_X] + p->bytes[WF_OPERAND_Y]);
+        share = wf_ceil_div(FACTOR_BYTES_A_LANE, position_bytes(p));
+    else if (has_packed_rows(l))
+        share = wf_imin(PACKED_A_LANE, length / WF_LEAST_VECTOR_LANES);
+    else if (!l->teams.vectors_end)
+        share = WORDS_A_LANE << (wf_size_of(p->recipe.type) > 4 || columns_of(l) > 1);
+    else if (p->recipe.state != WF_STATE_MOMENTS && p->recipe.state != WF_STATE_STATISTIC)
+        return lanes_for_vectors(length * (p->bytes[WF_OPERAND_X] + p->bytes[WF_OPERAND_Y]));
+    return wf_bit_ceil(wf_ceil_div(length, share));
 }
 
 static bool is_narrow(const wf_launch *l)
@@ -159,7 +174,7 @@ static void form_teams(wf_launch *l, int64_t threads)
     const wf_problem *p = &l->problem;
     const int64_t length = length_of(l), columns = columns_of(l);
     const bool narrow = is_narrow(l);
-    const int64_t useful = wf_bit_ceil(wf_ceil_div(length, share_of_a_lane(l)));
+    const int64_t useful = useful_lanes(l);
     const int64_t wanted =
         wf_imin(wf_bit_ceil(wf_ceil_div(threads / 2, p->outputs)), bit_floor(length / LEAST_SPLIT));
     const int64_t lanes =
@@ -208,10 +223,12 @@ static void choose_cuts(wf_launch *l, int64_t threads)
     c->longest =
         wf_imax(wf_imax(wf_imin(each, length) * wf_imin(sharers, length / each + 1), 4 * mean),
                 wf_ceil_div(length, WF_MAX_PIECES - PIECES_OF_AN_AXIS));
-    const int64_t shared = wf_imax((int64_t)g->lanes * LONGEST_FOR_A_LANE, 2 * mean);
+    const int64_t shared = wf_imax((int64_t)g->lanes * LONGEST_FOR_A_LANE, 4 * mean);
     c->longest_shared =
         c->regroups && g->lanes < WF_WARP ? wf_imin(shared, c->longest) : c->longest;
-    c->longest_middling = LONGEST_MIDDLING;
+    c->middling_lanes = (int)wf_imin((int64_t)g->lanes * WF_MIDDLING_LANES, WF_WARP);
+    c->longest_middling = (int64_t)c->middling_lanes * MIDDLING_A_LANE;
+    c->grade_shift = (int)clamp(wf_top_bit((uint64_t)c->longest_shared | 1) - WF_GRADE_BITS, 0, 31);
 }
 
 static bool has_vectors(const wf_launch *l)
@@ -242,7 +259,7 @@ int64_t wf_lay_out_teams(wf_launch *l, int resident, bool may_take_turns)
     g->groups = wf_ceil_div(g->seats, g->group);
     l->retry_lanes =
         (int)clamp(bit_floor(length_of(l) / (is_narrow(l) ? ROW_RETRY : COLUMN_RETRY)), 1, WF_WARP);
-    return wf_ceil_div(g->groups * g->splits, teams_a_block);
+    return wf_ceil_div(g->groups * g->splits, g->turns ? WF_TURNS_BLOCK / WF_WARP : teams_a_block);
 }
 
 int64_t wf_lay_out_pieces(wf_launch *l, int resident)

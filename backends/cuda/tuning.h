@@ -8,6 +8,7 @@ enum {
     WF_QUAD = 4, /* the positions that a sink takes at a time */
     WF_BLOCK = 256,
     WF_BLOCK_WARPS = WF_BLOCK / WF_WARP,
+    WF_TURNS_BLOCK = WF_BLOCK / 2, /* so that fewer warps wait for a block's last one to end */
 
     /* What each thread asks for before it uses any of it, and how many blocks a kernel leaves room
      * for on a multiprocessor. Together they cover the latency of HBM. */

@@ -34,7 +34,8 @@ WF_DEVICE bool first_task(const wf_launch &l, task *t)
     const wf_teams &g = l.teams;
     *t = task{{}, 0, 0, 0, g.splits, 0, 0};
     const int member = take_place(g, &t->f);
-    int64_t group = g.block ? blockIdx.x : (int64_t)blockIdx.x * WF_BLOCK_WARPS + warp_index();
+    int64_t group =
+        g.block ? blockIdx.x : (int64_t)blockIdx.x * (blockDim.x / warp_size) + warp_index();
     if (g.splits > 1) {
         t->split = (int)group / (int)g.groups;
         group = t->counter = (int)group % (int)g.groups;
@@ -131,7 +132,7 @@ WF_DEVICE task regroup(const wf_launch &l, int64_t first, unsigned *postponed)
     const wf_range run = *postponed ? run_of(l, output) : wf_range{0, 0};
     const unsigned middling =
         __ballot_sync(all_lanes, *postponed && run.end - run.begin <= l.cuts.longest_middling);
-    const int lanes = middling ? WF_MIDDLING_LANES : warp_size;
+    const int lanes = middling ? l.cuts.middling_lanes : warp_size;
     const unsigned alike = middling ? middling : __ballot_sync(all_lanes, *postponed);
     if (alike >> lane_index() & 1 && __popc(alike & low_bits(lane_index(), 32)) * lanes < warp_size)
         *postponed &= *postponed - 1;

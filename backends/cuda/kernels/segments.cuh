@@ -65,6 +65,43 @@ WF_DEVICE wf_range run_of(const wf_launch &l, int64_t output)
     return l.problem.offsets ? *load_segments<1>(l, offset_of(l, output), 0, 1).of : l.run;
 }
 
+/* Each word has one bit of every turn's grade. */
+using grades = several<unsigned, WF_GRADE_BITS>;
+
+/* For a thread's first `count` turns. A segment that is too long is postponed, and so is empty. */
+static __device__ __noinline__ void grade_segments(const wf_launch &l, const char *offset,
+                                                   int count, unsigned longest, grades *to)
+{
+    constexpr int n = 8;
+    constexpr unsigned highest = (1u << WF_GRADE_BITS) - 1;
+    static_assert(WF_MAX_TURNS % n == 0, "each turn has a bit");
+    const wf_cuts &c = l.cuts;
+    grades all = {};
+#pragma unroll 1
+    for (int turn = 0; turn < count; turn += n, offset += n * c.offset_step) {
+        const auto runs = load_segments<n>(l, offset, c.offset_step, count - turn);
+#pragma unroll
+        for (int q = 0; q < n; q++) {
+            const uint64_t length = runs.of[q].end - runs.of[q].begin;
+            const unsigned grade =
+                length <= longest ? min((unsigned)length >> c.grade_shift, highest) : 0;
+#pragma unroll
+            for (int bit = 0; bit < WF_GRADE_BITS; bit++)
+                all.of[bit] |= (grade >> bit & 1) << (turn + q);
+        }
+    }
+    *to = all;
+}
+
+/* Those of some turns that have the highest grade among them. */
+WF_DEVICE unsigned longest_of(const grades &all, unsigned turns)
+{
+#pragma unroll
+    for (int bit = WF_GRADE_BITS; bit--;)
+        turns = turns & all.of[bit] ? turns & all.of[bit] : turns;
+    return turns;
+}
+
 /* Only offsets that are out of order can ask for more room than there is. They are a fault, and the
  * second launch then does nothing. */
 WF_DEVICE bool pieces_fit(const wf_launch &l, uint64_t pieces, uint64_t parked)

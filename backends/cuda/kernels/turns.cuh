@@ -70,7 +70,8 @@ WF_DEVICE void take_strands(const wf_launch &l, const task &t, int busy, agenda 
     }
 }
 
-/* The whole warp calls this. The thread has an output in the first `busy` of the turns. */
+/* The whole warp calls this. The thread has an output in the first `busy` of the turns. A turn
+ * lasts as long as its longest segment, so each thread takes its own longest first. */
 template <typename Reader>
 WF_DEVICE void take_turns(const wf_launch &l, const task &t, int busy, int turns, unsigned longest,
                           agenda *a)
@@ -81,16 +82,21 @@ WF_DEVICE void take_turns(const wf_launch &l, const task &t, int busy, int turns
     short_share s = l.rows_abreast ? short_share{0, t.f.lane, t.f.lanes, 0, 0}
                                    : short_share{0, 0, 1, t.f.lane, 31 - __clz(t.f.lanes)};
     const char *offset = p.offsets ? offset_of(l, t.output) : nullptr;
+    __shared__ grades graded[WF_TURNS_BLOCK]; /* registers are scarcer */
+    const bool sorts = l.cuts.offset_step && turns > 1;
+    if (sorts)
+        grade_segments(l, offset, busy, longest, &graded[threadIdx.x]);
     place at = place_of(p, t.output);
+    int turn = 0;
 #pragma unroll 1
-    for (int turn = 0; turn < turns; turn++, at = at.moved_across(g.step, 1)) {
+    for (unsigned left = low_bits(turns, WF_MAX_TURNS); left; left ^= 1u << turn) {
+        const int last = turn;
+        turn = __ffs((int)(sorts ? longest_of(graded[threadIdx.x], left) : left)) - 1;
+        at = at.moved_across(g.step, turn - last);
         wf_range run = turn < busy ? l.run : wf_range{0, 0};
         place from = at;
         if (offset) {
-            run = *load_segments<1>(l, offset, 0, busy - turn).of;
-            offset += l.cuts.offset_step;
-            if (l.cuts.offset_step && turn + 1 < busy)
-                prefetch(offset);
+            run = *load_segments<1>(l, offset + turn * l.cuts.offset_step, 0, busy - turn).of;
             from = at.moved(p.dim[0].stride, run.begin);
         }
         s.length = a->admit(run, longest, 1u << turn);
