@@ -24,6 +24,7 @@ libwarpfold_la_SOURCES += \
 	backends/cpu/scan_bands.c \
 	backends/cpu/scan_bands.h \
 	backends/cpu/scan_lanes.c \
+	backends/cpu/scan_lanes.h \
 	backends/cpu/scan_segments.c \
 	backends/cpu/scan_steps.c \
 	backends/cpu/scanner.c \

@@ -99,6 +99,8 @@ static bool try_part(wf_finisher *f, const wf_group *part, int attempt, wf_resul
     const wf_method method = attempt == IN_LEVELS ? WF_ADD_IN_LEVELS
                              : attempt < CAREFUL  ? WF_ADD_ROUGHLY
                                                   : WF_ADD_CAREFULLY;
+    if (attempt == IN_LEVELS)
+        wf_cpu_note(&f->how->call->took_exact_pass);
     return is_framed(attempt)
                ? add_in_frame(f, part, method, to)
                : add_and_round(f, part, (wf_pass){method, .bounds = attempt == BOUNDED}, to);

@@ -1,7 +1,7 @@
 /* Shares a scan among threads: by lines, by bands of rows, or by partitions
  * (core/problem/line.h). */
+#include "backends/cpu/scan_lanes.h"
 #include "backends/cpu/scanner.h"
-#include "backends/cpu/team.h"
 #include "core/problem/layout.h"
 #include "core/problem/parts.h"
 

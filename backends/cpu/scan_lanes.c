@@ -1,5 +1,5 @@
-/* Scans neighbouring lines together, one in each SIMD lane. */
-#include "backends/cpu/group.h"
+#include "backends/cpu/scan_lanes.h"
+
 #include "backends/cpu/scanner.h"
 #include "core/base/fpenv.h"
 
@@ -198,6 +198,7 @@ static void scan_groups(const wf_grouping *how, const wf_band *band, wf_range li
                 end++;
             const wf_range alike = {g.first + k, g.first + end};
             if (again[k] && may_level && end - k >= LEAST_IN_LEVELS) {
+                wf_cpu_note(&how->call->took_exact_pass);
                 scan_groups(how, band, alike, true, false);
                 levelled += end - k;
             } else if (again[k] || (trial && regrouped)) {

@@ -2,7 +2,7 @@
 #ifndef WF_CPU_SCANNER_H
 #define WF_CPU_SCANNER_H
 
-#include "backends/cpu/scan_bands.h"
+#include "backends/cpu/fold.h"
 #include "core/problem/line.h"
 
 enum {
@@ -71,10 +71,6 @@ int64_t wf_scan_short_lines(wf_cpu_call *call, wf_range lines);
 
 /* wf_scan_lines, with neighbouring segments together where they can be. */
 void wf_scan_segments(wf_cpu_call *call, int64_t first, int64_t end);
-
-/* Whether lines are better scanned in lanes, and can be. */
-bool wf_scans_in_lanes(const wf_problem *p);
-void wf_scan_lanes(wf_cpu_call *call, wf_range lines, const wf_band *band);
 
 /* The first pass of core/problem/parts.h. */
 void wf_cpu_share_nans(wf_backend_state *state, const wf_problem *p);

@@ -1,5 +1,5 @@
 /* Which path a call takes. */
-#include "backends/cpu/group.h"
+#include "backends/cpu/scan_bands.h"
 #include "core/run/dispatch.h"
 #include "core/run/fuse.h"
 #include "tests/harness/draw.h"
@@ -24,6 +24,25 @@ wf_status __wrap_wf_dispatch(wf_context *ctx, const wf_job *job, const wf_proble
     dispatches++;
     last_outputs = p->outputs;
     return __real_wf_dispatch(ctx, job, &changed, finished);
+}
+
+static int taken_alone;
+
+void __real_wf_fold_exact(wf_cpu_call *call, int64_t output, wf_range range, wf_accumulator *acc);
+void __real_wf_band_scan_lines(const wf_band *b, wf_cpu_call *call, wf_range lines);
+
+void __wrap_wf_fold_exact(wf_cpu_call *call, int64_t output, wf_range range, wf_accumulator *acc)
+{
+#pragma omp atomic
+    taken_alone++;
+    __real_wf_fold_exact(call, output, range, acc);
+}
+
+void __wrap_wf_band_scan_lines(const wf_band *b, wf_cpu_call *call, wf_range lines)
+{
+#pragma omp atomic
+    taken_alone++;
+    __real_wf_band_scan_lines(b, call, lines);
 }
 
 static double x[2 * N];
@@ -80,6 +99,31 @@ START_TEST(a_short_sum_takes_the_shortcut)
     ck_assert(wf_context_set_flags(ctx, WF_SKIP_NAN) == WF_OK);
     ck_assert(wf_sum_f64(ctx, x, 4, &sum) == WF_OK && sum == 10 && dispatches == 1);
     wf_context_destroy(ctx);
+}
+END_TEST
+
+/* Each line is an odd pulse. Their whole sum has no lanes to stay in. */
+START_TEST(lines_that_cancel_stay_in_lanes)
+{
+    enum { LINES = 40, LENGTH = 24 };
+    static double out[LINES * LENGTH];
+    for (int axis = 0; axis < 2; axis++) {
+        const size_t shape[] = {axis ? LINES : LENGTH, axis ? LENGTH : LINES};
+        const wf_view view = {x, WF_F64, 2, .shape = shape};
+        wf_reduce_desc sum = {sizeof sum, WF_SUM, .x = view, .axes = WF_AXIS(axis),
+                              .out.data = out};
+        const wf_scan_desc scan = {sizeof scan, WF_SUM, .axis = axis, .x = view, .out.data = out};
+        for (int k = 0; k < LINES; k++)
+            for (int i = 0; i < LENGTH; i++)
+                x[axis ? k * LENGTH + i : i * LINES + k] =
+                    i < LENGTH / 2 ? ldexp(0.1 + k, 160 * i - 1000)
+                                   : -ldexp(0.1 + k, 160 * (LENGTH - 1 - i) - 1000);
+        taken_alone = 0;
+        ck_assert(wf_scan(NULL, &scan) == WF_OK && out[LINES * LENGTH - 1] == 0);
+        ck_assert(wf_reduce(NULL, &sum) == WF_OK && out[LINES - 1] == 0 && !taken_alone);
+        sum.axes = 0;
+        ck_assert(wf_reduce(NULL, &sum) == WF_OK && *out == 0 && taken_alone);
+    }
 }
 END_TEST
 
@@ -157,6 +201,7 @@ void add_path_tests(TCase *tests)
     tcase_add_test(tests, dots_that_share_a_vector_are_one_problem);
     tcase_add_test(tests, results_of_one_view_are_one_problem);
     tcase_add_test(tests, a_short_sum_takes_the_shortcut);
+    tcase_add_test(tests, lines_that_cancel_stay_in_lanes);
     tcase_add_test(tests, fast_paths_decline_an_unknown_feature);
     tcase_add_test(tests, rows_of_some_length_are_read_along_their_runs);
     tcase_add_test(tests, the_general_path_takes_every_problem);

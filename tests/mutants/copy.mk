@@ -14,7 +14,8 @@ libwarpfold.so.0: $(objects)
 
 internal: $(objects)
 	$(CC) $(CFLAGS) -I$(root) -o $@ $(root)/tests/internal/*.c $(build)/tests/.libs/libharness.a $^ \
-		-Wl,--wrap=wf_dispatch $(shell pkg-config --libs check mpfr) -lm $(other_sets)
+		-Wl,--wrap=wf_dispatch,--wrap=wf_fold_exact,--wrap=wf_band_scan_lines \
+		$(shell pkg-config --libs check mpfr) -lm $(other_sets)
 
 backends/cuda/absent.o: config.h
 config.h:

@@ -200,7 +200,7 @@ START_TEST(a_tie_in_one_of_several_segments)
     const size_t shape[] = {SEGMENTS * LENGTH};
     double got[SEGMENTS][LENGTH];
     const wf_scan_desc d = {sizeof d, WF_SUM, .x = {x, WF_F64, 1, .shape = shape}, .out.data = got,
-                            .segments = {offsets, SEGMENTS}};
+                            .segments = {offsets, .count = SEGMENTS}};
     for (target *on = targets->target; on < targets_end(); on++) {
         CHECK_OK(wf_scan(on->ctx, &d));
         for (int i = 0; i < LENGTH; i++) {

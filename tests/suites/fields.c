@@ -14,7 +14,7 @@ static double *element(int axis, size_t k, size_t i)
     return &field[axis ? k * LENGTH + i : i * LINES + k];
 }
 
-/* A GPU has no bound that settles a sum which cancels, and chunks are summed exactly. */
+/* No bound settles a sum which cancels, and chunks are summed exactly. */
 static void check_without_exact_pass(const wf_reduce_desc *d, const double *want, bool cancels)
 {
     for (target *on = targets->target; on < targets_end(); on++) {
@@ -22,8 +22,8 @@ static void check_without_exact_pass(const wf_reduce_desc *d, const double *want
         CHECK_OK(wf_reduce(on->ctx, d));
         for (size_t k = 0; k < LINES; k++)
             CHECK_BITS(results[k], want[k]);
-        ck_assert_msg(!took_exact_pass(on) || on->staging || (cancels && on_cuda()),
-                      "on %s: op %d, axes %u", on->name, d->op, d->axes);
+        ck_assert_msg(!took_exact_pass(on) || on->staging || cancels, "on %s: op %d, axes %u",
+                      on->name, d->op, d->axes);
     }
 }
 

@@ -236,10 +236,7 @@ START_TEST(sums_that_cancel_are_settled_in_levels)
                              .pattern = DATA_CANCEL,
                              .seed = k};
         const test_case lines = lines_of(c, shapes[k / 4][0], shapes[k / 4][1], shapes[k / 4][2]);
-        if (case_elements(&lines) < THREADED_LENGTH / 2)
-            check_in_lanes(trial_create(&lines));
-        else
-            check_case(&lines);
+        check_case(&lines);
     }
 }
 END_TEST
@@ -282,7 +279,7 @@ START_TEST(prefixes_of_odd_pulses)
                 CHECK_BITS(got[i][k], i < LENGTH / 2   ? x[i][k]
                                       : i < LENGTH - 1 ? x[LENGTH - 2 - i][k]
                                                        : 0);
-        ck_assert_msg(!took_exact_pass(on), "on %s", on->name);
+        ck_assert_msg(took_exact_pass(on), "on %s", on->name);
     }
 }
 END_TEST

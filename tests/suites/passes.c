@@ -42,9 +42,7 @@ END_TEST
 
 START_TEST(rows_and_columns)
 {
-    /* A CPU settles shorter rows of floats in lanes. */
-    const size_t length = on_cuda() ? 300 : 1100;
-    check_both_passes((test_case){.rank = 2, .shape = {9, length}, .axes = WF_AXIS(1)});
+    check_both_passes((test_case){.rank = 2, .shape = {9, 300}, .axes = WF_AXIS(1)});
     check_both_passes((test_case){.rank = 2, .shape = {300, 9}, .axes = WF_AXIS(0)});
 }
 END_TEST

@@ -81,12 +81,13 @@ WF_SPECIALIZED void add_rough_panel(wf_type type, term_form form, wf_balls *ball
                 add_rough_terms(type, sum, &s[k], factors_of(sum, t->pairing, o.x, o.y, o.w));
             }
         }
-        WF_UNROLLED
-        for (int k = 0; type == WF_F32 && k < width; k++)
-            store_float_sums(balls, t->fresh, false, lane + k * WF_DOUBLES, s[k].high,
-                             (sum == SQUARES ? s[k].high : s[k].size) * (n * WF_EPSILON));
-        if (type == WF_F32)
+        if (type == WF_F32) {
+            WF_UNROLLED
+            for (int k = 0; k < width; k++)
+                store_float_sums(balls, t->fresh, false, lane + k * WF_DOUBLES, s[k].high,
+                                 (sum == SQUARES ? s[k].high : s[k].size) * (n * WF_EPSILON));
             continue;
+        }
         s->size = v_abs(b.high) + (sum == SQUARES ? v_abs(s->high) : s->size);
         vi64 nonzero = (vi64)(s->size + v_abs(b.low) != 0);
         if (form != VALUES && v_any(~nonzero))
