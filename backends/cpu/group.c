@@ -10,7 +10,6 @@ enum {
     LEAST_DEPTH = 4,
     ALIASED_BYTES = 2048,
     LONGEST_SCAN_IN_LANES = 512,
-    FEW_COLUMNS = 4,
     FEW_RUNS = 4,                   /* fewer do not repay a group */
     LONGEST_SEARCHED_RUN = 1 << 16, /* a search may end at once */
     FEW_ROWS = 32                   /* of these, L2 has room for all that the next group reads */
@@ -74,7 +73,7 @@ bool wf_folds_in_lanes(const wf_problem *p)
     if (p->recipe.finish == WF_FINISH_INDEX && !indices_fit(p))
         return false;
     /* Only one axis of a reduction can be folded to fill the lanes. */
-    if (p->outputs <= FEW_COLUMNS && p->length > LEAST_TALL &&
+    if (p->outputs <= WF_FEW_COLUMNS && p->length > LEAST_TALL &&
         (p->reduced > 1 || p->kind == WF_KIND_SCAN))
         return false;
     return p->offsets || p->length <= LONGEST_ROW_IN_LANES || wf_is_columns(p) ||
@@ -88,8 +87,8 @@ bool wf_folds_in_lanes(const wf_problem *p)
 static bool has_runs_abreast(const wf_problem *p)
 {
     const wf_dim *inner = &p->dim[p->reduced];
-    return inner->extent <= FEW_COLUMNS && may_be_lanes(p, p->reduced + 1) &&
-           inner[1].extent >= WF_MOST_TALL / FEW_COLUMNS &&
+    return inner->extent <= WF_FEW_COLUMNS && may_be_lanes(p, p->reduced + 1) &&
+           inner[1].extent >= WF_MOST_TALL / WF_FEW_COLUMNS &&
            llabs(wf_leading_stride(inner + 1)) < llabs(wf_leading_stride(p->dim));
 }
 

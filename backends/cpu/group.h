@@ -6,7 +6,10 @@
 #include "backends/cpu/stage.h"
 #include "backends/cpu/statistic.h"
 
-enum { WF_MOST_TALL = 64 }; /* outputs in a group that is tall, or not in lanes */
+enum {
+    WF_MOST_TALL = 64, /* outputs in a group that is tall, or not in lanes */
+    WF_FEW_COLUMNS = 4 /* so many long ones are not scanned in lanes, nor in bands */
+};
 
 /* What is the same for all of a problem's groups. */
 typedef struct wf_grouping {

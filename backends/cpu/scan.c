@@ -10,7 +10,6 @@
 enum {
     LANES_A_THREAD = 16,    /* with fewer, threads would share cache lines and leave lanes empty */
     BYTES_A_THREAD = 192,   /* of a row; with fewer, bands are quicker */
-    FEW_COLUMNS = 4,        /* unless they are so few that partitions are */
     LEAST_BAND = 256,       /* rows, which repay the merging of the earlier bands */
     LARGEST_HELPED_TEAM = 4 /* in a larger one, one thread's help is too little to matter */
 };
@@ -149,8 +148,9 @@ static int count_bands(const wf_problem *p, int threads)
 {
     const int64_t bands = wf_imin(threads, p->length / LEAST_BAND);
     const int64_t abreast = p->outputs * p->bytes[WF_OPERAND_OUT] / BYTES_A_THREAD;
-    return wf_is_columns(p) && p->outputs > FEW_COLUMNS && bands > wf_imax(abreast, 1) ? (int)bands
-                                                                                       : 0;
+    return wf_is_columns(p) && p->outputs > WF_FEW_COLUMNS && bands > wf_imax(abreast, 1)
+               ? (int)bands
+               : 0;
 }
 
 wf_status wf_cpu_scan(wf_cpu_call *call)

@@ -50,14 +50,11 @@ void wf_band_fold(const wf_band *b, wf_cpu_call *call, const wf_group *g)
     wf_team_barrier(b->me);
 }
 
-/* Returns false if it has overflowed. Otherwise the ball is as kernels/prefixes.h wants it. */
-static bool sum_before(const wf_band *b, const wf_recipe *r, int lane, wf_ball *sum)
+/* Returns false if the sum has overflowed. Otherwise it is as kernels/prefixes.h wants it. */
+static bool add_earlier(const wf_recipe *r, const wf_folded *earlier, wf_ball *sum)
 {
-    double non_finite = wf_is_finite(sum->high) ? 0 : sum->high;
-    for (int id = 0; id < b->me.id; id++) {
-        wf_ball_merge(sum, b->reports[id].folded[lane].estimate.sum);
-        non_finite += b->reports[id].folded[lane].non_finite;
-    }
+    const double non_finite = (wf_is_finite(sum->high) ? 0 : sum->high) + earlier->non_finite;
+    wf_ball_merge(sum, earlier->estimate.sum);
     *sum = wf_ball_normalize(*sum);
     if (r->type == WF_F32 && r->out_type == WF_F32)
         sum->error += WF_EPSILON * fabs(sum->low);
@@ -73,16 +70,18 @@ void wf_band_enter(const wf_band *b, const wf_problem *p, const wf_group *g, wf_
     const wf_recipe *r = &p->recipe;
     wf_balls *balls = states->balls;
     for (int k = 0; b->me.id && k < wf_group_size(g); k++) {
+        wf_folded earlier = b->reports->folded[k];
+        for (int id = 1; id < b->me.id; id++)
+            wf_folded_merge(r, &earlier, &b->reports[id].folded[k]);
         if (r->state == WF_STATE_SUM) {
             wf_ball sum = wf_ball_at(balls, k);
-            undecided[k] = !sum_before(b, r, k, &sum);
+            undecided[k] = !add_earlier(r, &earlier, &sum);
             balls->high[k] = sum.high, balls->low[k] = sum.low, balls->error[k] = sum.error;
-            continue;
+        } else {
+            const uint64_t word = wf_combine_words(r->combine, wf_line_open_word(p, g->first + k),
+                                                   wf_word_of(r, &earlier));
+            wf_line_store(states->word + k * wf_size_of(r->out_type), word, r);
         }
-        uint64_t word = wf_line_open_word(p, g->first + k);
-        for (int id = 0; id < b->me.id; id++)
-            word = wf_combine_words(r->combine, word, wf_word_of(r, &b->reports[id].folded[k]));
-        wf_line_store(states->word + k * wf_size_of(r->out_type), word, r);
     }
 }
 
