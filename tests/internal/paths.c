@@ -127,6 +127,33 @@ START_TEST(lines_that_cancel_stay_in_lanes)
 }
 END_TEST
 
+START_TEST(sums_that_cancel_stay_in_lanes_on_every_target)
+{
+    static const size_t shapes[][3] = {{70, 12, 1}, {100, 200, 0}, {21, 300, 1}}; /* and an axis */
+    target_set cpu;
+    targets_open_cpu(&cpu);
+    for (size_t k = 0; k < 4 * COUNT(shapes); k++) {
+        const size_t *shape = shapes[k / 4];
+        const test_case c = {.op = k & 1 ? WF_MEAN : WF_SUM,
+                             .type = k & 2 ? WF_F32 : WF_F64,
+                             .rank = 2,
+                             .shape = {shape[0], shape[1]},
+                             .axes = WF_AXIS(shape[2]),
+                             .pattern = DATA_CANCEL,
+                             .seed = k};
+        trial *t = trial_create(&c);
+        for (target *on = cpu.target; on < cpu.target + cpu.count; on++) {
+            taken_alone = 0;
+            const char *problem = run_trial(t, on);
+            ck_assert_msg(!problem, "%s", problem);
+            ck_assert_msg(!taken_alone, "on %s: case %zu left its lanes", on->name, k);
+        }
+        trial_destroy(t);
+    }
+    targets_close(&cpu);
+}
+END_TEST
+
 static void check_declines(const wf_reduce_desc *desc, bool (*takes)(const wf_problem *))
 {
     wf_job job;
@@ -202,6 +229,7 @@ void add_path_tests(TCase *tests)
     tcase_add_test(tests, results_of_one_view_are_one_problem);
     tcase_add_test(tests, a_short_sum_takes_the_shortcut);
     tcase_add_test(tests, lines_that_cancel_stay_in_lanes);
+    tcase_add_test(tests, sums_that_cancel_stay_in_lanes_on_every_target);
     tcase_add_test(tests, fast_paths_decline_an_unknown_feature);
     tcase_add_test(tests, rows_of_some_length_are_read_along_their_runs);
     tcase_add_test(tests, the_general_path_takes_every_problem);
