@@ -184,7 +184,7 @@ enum {
 
 /* Exact sums (kernels/levels.c). Only those from `least` to `greatest` may be other than zero. */
 typedef struct wf_levels {
-    double level[WF_LEVELS][WF_LEVELLED_LANES];
+    int64_t count[WF_LEVELS * WF_LEVELLED_LANES];
     double beyond[WF_LEVELLED_LANES]; /* not zero if a term was huge or not finite */
     int least, greatest;
     bool has_beyond;

@@ -251,8 +251,9 @@ START_TEST(scans_that_cancel_are_settled_in_levels)
         test_case c = lines_of((test_case){.call = CALL_SCAN, .type = k & 1 ? WF_F32 : WF_F64},
                                shape[0], shape[1], shape[2]);
         c.pattern = PICK(&r, hard);
+        c.wide = c.type == WF_F32 && one_in(&r, 3);
         c.exclusive = one_in(&r, 2);
-        c.in_place = one_in(&r, 2);
+        c.in_place = !c.wide && one_in(&r, 2);
         c.total = one_in(&r, 2);
         c.start = one_in(&r, 2) ? START_VALUE : START_NONE;
         c.seed = k;
@@ -280,6 +281,31 @@ START_TEST(prefixes_of_odd_pulses)
                                       : i < LENGTH - 1 ? x[LENGTH - 2 - i][k]
                                                        : 0);
         ck_assert_msg(took_exact_pass(on), "on %s", on->name);
+    }
+}
+END_TEST
+
+/* Levels fill up as far as a line can fill them, at each alignment with their grid, and from the
+ * subnormals up. A huge pair at the ends keeps balls from deciding. */
+START_TEST(levels_hold_the_longest_line)
+{
+    enum { COLUMNS = 16, LEVEL_BITS = 40 };
+    static double x[MOST_LEVELLED][COLUMNS], got[MOST_LEVELLED][COLUMNS];
+    const size_t shape[] = {MOST_LEVELLED, COLUMNS};
+    const wf_view view = {x, WF_F64, 2, .shape = shape};
+    const wf_scan_desc scan = {sizeof scan, WF_SUM, .x = view, .out.data = got};
+    for (int e = -1074; e < -1074 + 7 * LEVEL_BITS; e += (int)by_tier(23, 3)) {
+        const double term = ldexp(e & 1 ? -(0x1p41 - 1) : 0x1p41 - 1, e);
+        for (int i = 0; i < MOST_LEVELLED; i++)
+            for (int k = 0; k < COLUMNS; k++)
+                x[i][k] = i < 2                   ? ldexp(0.1, 500 * i)
+                          : i < MOST_LEVELLED - 2 ? term
+                                                  : -x[MOST_LEVELLED - 1 - i][k];
+        for (target *on = targets->target; on < targets_end(); on++) {
+            CHECK_OK(wf_scan(on->ctx, &scan));
+            for (int k = 0; k < COLUMNS; k++)
+                CHECK_BITS(got[MOST_LEVELLED - 1][k], (MOST_LEVELLED - 4) * term);
+        }
     }
 }
 END_TEST
@@ -317,6 +343,7 @@ void lanes_suite(void)
     test_on(CPU, frames_over_every_pattern);
     test_on(CPU, sums_that_cancel_are_settled_in_levels);
     test_on(CPU, scans_that_cancel_are_settled_in_levels);
+    test_on(CPU, levels_hold_the_longest_line);
     test_on(CPU, prefixes_of_odd_pulses);
     test_on(CPU, short_segments_are_scanned_together);
 }

@@ -71,18 +71,11 @@ WF_SPECIALIZED int step_exactly(wf_type type, wf_type out_type, wf_balls *balls,
     return lanes;
 }
 
-/* Leaves `low` and `error` as they are where `high` is not finite. */
 WF_SPECIALIZED vi64 step_with_balls(wf_type type, wf_type out_type, wf_balls *balls, scan_row row,
                                     int lane, bool exclusive, int64_t *undecided)
 {
     const vball before = load_balls(balls, lane);
-    vball after = before;
-    vf64 residual;
-    after.high = v_two_sum(before.high, term_of_lane(type, out_type, row, lane), &residual);
-    if (type == WF_F32 && out_type == WF_F32)
-        add_low_roughly(&after, only_if(~v_is_nan(WF_F64, (vi64)residual), residual));
-    else
-        add_low(&after, only_if(are_finite(after.high), residual));
+    const vball after = with_term(type, out_type, before, term_of_lane(type, out_type, row, lane));
     store_balls(balls, lane, after);
     const vi64 doubt = store_prefixes(type, out_type, exclusive ? before : after,
                                       row.to + lane * wf_size_of(out_type));

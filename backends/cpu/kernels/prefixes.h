@@ -6,6 +6,18 @@
 
 #include <float.h>
 
+/* Leaves `low` and `error` as they are where `high` is not finite. */
+WF_SPECIALIZED vball with_term(wf_type type, wf_type out_type, vball b, vf64 x)
+{
+    vf64 residual;
+    b.high = v_two_sum(b.high, x, &residual);
+    if (type == WF_F32 && out_type == WF_F32)
+        add_low_roughly(&b, only_if(~v_is_nan(WF_F64, (vi64)residual), residual));
+    else
+        add_low(&b, only_if(are_finite(b.high), residual));
+    return b;
+}
+
 /* Returns false unless a few steps decide every lane.
  *
  * For a double, the reach covers twice the error and the rounding of each end's low part. A float
