@@ -50,7 +50,8 @@ typedef struct wf_scan_tile {
     bool exclusive;
 } wf_scan_tile;
 
-/* Whole segments of one, end to end. Each array is padded with zeros to whole stretches. */
+/* Whole segments of one, end to end. Each array is padded with zeros to WF_WIDEST_VECTOR
+ * elements. */
 typedef struct wf_segment_tile {
     const char *x;
     const uint8_t *head; /* 1 where a segment starts, and 0 elsewhere */
@@ -66,6 +67,9 @@ typedef struct wf_words {
     void *out;
     int64_t n;
     bool exclusive;
+    /* If set, the run is padded as a wf_segment_tile is. Its prefixes are then inclusive, and each
+     * segment's start from the identity, which `word` must be. */
+    const uint8_t *head;
     const wf_panels *panel; /* if set, the fields above are not */
     wf_prefixes prefixes;
 } wf_words;

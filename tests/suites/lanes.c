@@ -310,25 +310,48 @@ START_TEST(levels_hold_the_longest_line)
 }
 END_TEST
 
-START_TEST(short_segments_are_scanned_together)
+static void check_short_segments(test_case c, rng *r)
 {
     static const int lengths[] = {1, 3, 20, 130, 256, 257};
+    c.call = CALL_SCAN;
+    c.rank = 1;
+    c.shape[0] = 600 + below(r, 1500);
+    c.axes = WF_AXIS(0);
+    c.cut = (cut)(1 + below(r, CUTS - 1));
+    c.segment_length = PICK(r, lengths);
+    c.offset_type = one_in(r, 2) ? WF_I32 : WF_I64;
+    c.x_layout = one_in(r, 4) ? LAYOUT_REVERSED : LAYOUT_CONTIGUOUS;
+    c.flags = one_in(r, 4) ? WF_SKIP_NAN : 0;
+    c.exclusive = one_in(r, 2);
+    c.in_place = case_out_type(&c) == c.type && one_in(r, 2);
+    c.total = one_in(r, 2);
+    check_case(&c);
+}
+
+START_TEST(short_segments_of_words_are_scanned_together)
+{
+    static const wf_type types[] = {WF_F32, WF_F64, WF_I32, WF_I64, WF_U32, WF_U64, WF_U8};
+    static const wf_op ops[] = {WF_MIN, WF_MAX, WF_SUM, WF_BIT_AND, WF_BIT_OR, WF_BIT_XOR};
+    rng r = {146};
+    for (size_t k = 0; k < by_tier(2, 20) * COUNT(types) * COUNT(ops); k++) {
+        test_case c = {.type = types[k % COUNT(types)], .seed = k};
+        const bool real = c.type == WF_F32 || c.type == WF_F64;
+        c.op = ops[k / COUNT(types) % (real ? 2 : COUNT(ops))];
+        c.pattern = one_in(&r, 2) ? DATA_SPECIAL : (pattern)below(&r, PATTERNS);
+        c.wide = case_can_widen(&c) && one_in(&r, 2);
+        check_short_segments(c, &r);
+    }
+}
+END_TEST
+
+START_TEST(short_segments_are_scanned_together)
+{
     rng r = {145};
     for (size_t k = 0; k < by_tier(4, 40) * PATTERNS; k++) {
-        test_case c = {.call = CALL_SCAN, .rank = 1, .shape = {600 + below(&r, 1500)}, .seed = k};
-        c.axes = WF_AXIS(0);
-        c.pattern = (pattern)(k % PATTERNS);
+        test_case c = {.pattern = (pattern)(k % PATTERNS), .seed = k};
         c.type = k / PATTERNS % 2 ? WF_F32 : WF_F64;
         c.wide = c.type == WF_F32 && one_in(&r, 3);
-        c.cut = (cut)(1 + below(&r, CUTS - 1));
-        c.segment_length = PICK(&r, lengths);
-        c.offset_type = one_in(&r, 2) ? WF_I32 : WF_I64;
-        c.x_layout = one_in(&r, 4) ? LAYOUT_REVERSED : LAYOUT_CONTIGUOUS;
-        c.flags = one_in(&r, 4) ? WF_SKIP_NAN : 0;
-        c.exclusive = one_in(&r, 2);
-        c.in_place = !c.wide && one_in(&r, 2);
-        c.total = one_in(&r, 2);
-        check_case(&c);
+        check_short_segments(c, &r);
     }
 }
 END_TEST
@@ -346,4 +369,5 @@ void lanes_suite(void)
     test_on(CPU, levels_hold_the_longest_line);
     test_on(CPU, prefixes_of_odd_pulses);
     test_on(CPU, short_segments_are_scanned_together);
+    test_on(CPU, short_segments_of_words_are_scanned_together);
 }

@@ -43,6 +43,31 @@ WF_SPECIALIZED void scan_across(wf_type from, wf_type type, wf_combine how, cons
     }
 }
 
+/* Segments end to end, as in segment_scans.c. Each starts from `identity`, which for floats is
+ * an infinity, and above a skipped NaN. */
+WF_SPECIALIZED void scan_flagged(wf_type from, wf_type type, wf_combine how, const wf_words *w,
+                                 vi64 neutral, vi64 identity, vi64 flip, vi64 nan_key)
+{
+    const int width = wf_size_of(type), lanes = WF_VECTOR_BYTES / width;
+    vi64 before = identity;
+    for (int64_t i = 0; i < w->n; i += lanes) {
+        vi64 v =
+            to_lanes(type, how, v_widen_to(width, from, (const char *)w->x + i * wf_size_of(from)),
+                     flip, nan_key);
+        vi64 open = v_is_zero(width, v_widen_to(width, WF_U8, (const char *)w->head + i));
+        WF_UNROLLED
+        for (int step = 0; step < WF_LOG_VECTOR_BYTES; step++)
+            if (1 << step >= width) {
+                const vi64 earlier = v_shift_up(v, neutral, 1 << step);
+                v = combine(width, how, v, v_select(open, earlier, neutral));
+                open &= v_shift_up(open, ~(vi64){0}, 1 << step);
+            }
+        v = combine(width, how, v, v_select(open, before, identity));
+        v_store((char *)w->out + i * width, (vf64)from_lanes(type, how, v, flip));
+        before = v_splat_lane(width, v, lanes - 1);
+    }
+}
+
 /* Reads `from` and writes `type`. An integer's signedness matters there only if they differ. */
 WF_SPECIALIZED int64_t scan_as(wf_type from, wf_type type, wf_combine how, const wf_recipe *r,
                                const wf_words *words, uint64_t *word)
@@ -51,7 +76,7 @@ WF_SPECIALIZED int64_t scan_as(wf_type from, wf_type type, wf_combine how, const
     const int width = wf_size_of(type), lanes = WF_VECTOR_BYTES / width;
     if (w.panel)
         scan_across(from, type, how, r, words, (char *)word);
-    if (w.panel || (how == WF_COMBINE_MAX && width > WF_WIDEST_QUICK_COMPARISON))
+    if (w.panel || (!w.head && how == WF_COMBINE_MAX && width > WF_WIDEST_QUICK_COMPARISON))
         return 0;
     const vi64 flip = key_flip(type, r), least = v_splat_bits(width, sign_bit(type));
     const vi64 neutral = how == WF_COMBINE_MAX ? least : v_splat_bits(8, wf_combine_identity(how));
@@ -59,6 +84,11 @@ WF_SPECIALIZED int64_t scan_as(wf_type from, wf_type type, wf_combine how, const
     _Alignas(WF_VECTOR_BYTES) char held[WF_VECTOR_BYTES] = {0};
     wf_line_store(held, *word, r);
     vi64 before = to_lanes(type, how, v_splat_lane(width, v_load(held), 0), flip, ~least);
+    if (w.head) {
+        scan_flagged(from, type, how, &w, neutral, how == WF_COMBINE_MAX ? before : neutral, flip,
+                     nan_key);
+        return w.n;
+    }
     int64_t i = 0;
     for (; i + lanes <= w.n; i += lanes) {
         const char *x = (const char *)w.x + i * wf_size_of(from);
