@@ -50,8 +50,8 @@ typedef struct wf_scan_tile {
     bool exclusive;
 } wf_scan_tile;
 
-/* Whole segments of one, end to end. Each array is padded with zeros to WF_WIDEST_VECTOR
- * elements. */
+/* Whole segments of one, end to end. The arrays are padded to a multiple of WF_WIDEST_VECTOR
+ * elements, and x with zeros. */
 typedef struct wf_segment_tile {
     const char *x;
     const uint8_t *head; /* 1 where a segment starts, and 0 elsewhere */

@@ -2,7 +2,10 @@
 #include "backends/cpu/scanner.h"
 #include "core/base/fpenv.h"
 
-enum { LONGEST_JOINED = WF_SCAN_TILE / 2 }; /* a longer one repays the choice of its own grids */
+enum {
+    LONGEST_JOINED = WF_SCAN_TILE / 2, /* a longer one repays the choice of its own grids */
+    LONGEST_MEAN_OF_WIDE_WORDS = 64    /* beyond it, flags cost them more than starting each line */
+};
 
 WF_STATIC_ASSERT(WF_SCAN_TILE <= UINT16_MAX, "cuts are kept in 16 bits");
 WF_STATIC_ASSERT(WF_SCAN_TILE % WF_WIDEST_VECTOR == 0, "a tile must have room for its padding");
@@ -20,6 +23,9 @@ typedef struct joined {
 
 static bool joins_segments(const wf_problem *p)
 {
+    const bool wide_words = p->recipe.state != WF_STATE_SUM && wf_size_of(p->recipe.out_type) == 8;
+    if (wide_words && p->length / LONGEST_MEAN_OF_WIDE_WORDS > p->outputs)
+        return false;
     return p->offsets && !wf_scan_converts(p) &&
            wf_has_only(p, WF_SHORT_SCAN_FEATURES & ~WF_HAS_INITIAL);
 }
