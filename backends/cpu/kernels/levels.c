@@ -51,8 +51,8 @@ WF_SPECIALIZED double top_of_level(int j)
 /* 1.5 * 2^(52 + lift) units. */
 WF_SPECIALIZED vi64 grid_of_level(int j, int lift)
 {
-    const uint64_t field = (uint64_t)(1 + LEVEL_BITS * j + lift);
-    return v_splat_bits(8, (2 * field + 1) << (WF_FRACTION_BITS - 1));
+    const int field = 1 + LEVEL_BITS * j + lift;
+    return v_splat_bits(8, (2 * (uint64_t)field + 1) << (WF_FRACTION_BITS - 1));
 }
 
 WF_SPECIALIZED vf64 value_of_level(wf_levels *l, int vectors, int j, int lane)
