@@ -28,7 +28,7 @@ WF_STATIC_ASSERT(LEAST_UNIT + LEVEL_BITS * (WF_LEVELS - 1) + ENTRY_BITS >= 1000 
                      LEAST_UNIT + LEVEL_BITS * (WF_LEVELS - 1) + WF_FRACTION_BITS + 2 <
                          WF_EXPONENT_BIAS,
                  "the last level must take GREATEST_LEVELLED, and stay finite");
-WF_STATIC_ASSERT(LEVEL_BITS *LAST_LIFTED + WF_LIFT <= LEVEL_BITS * (WF_LEVELS - 1),
+WF_STATIC_ASSERT(WF_LIFT + LEVEL_BITS * LAST_LIFTED <= LEVEL_BITS * (WF_LEVELS - 1),
                  "a lifted level must stay finite");
 
 /* A strip is the lanes of one cache line of elements. */
@@ -289,9 +289,10 @@ WF_SPECIALIZED vi64 scan_strips(wf_type type, wf_type out_type, wf_states *s, co
         vf64 x[MOST_VECTORS];
         uint64_t top[WF_MAX_ROWS];
         open_strip(vectors, &s->levels, t, lane);
-        memcpy(x, s->balls->high + lane, (size_t)vectors * sizeof *x);
-        if (t->fresh)
+        if (t->fresh) { /* the initial values */
+            memcpy(x, s->balls->high + lane, (size_t)vectors * sizeof *x);
             add_to_levels(type, &s->levels, x, top_bits_of(x, vectors));
+        }
         measure_strip(type, t, lane, top);
         /* Each row is read before its prefix takes its place. */
         for (int i = 0; i < t->rows; i++) {
