@@ -119,11 +119,27 @@ struct word_sink : reading<Bits, Operands == 1 ? y_use::none : y_use::operand> {
         });
     }
 
+    /* A tile's squares of bytes add up in an int. */
+    template <typename Tile>
+    WF_DEVICE void add_narrow_squares(const Tile &t)
+    {
+        std::conditional_t<sizeof(Bits) == 1, uint32_t, uint64_t> sum = 0;
+        if (!sign())
+            t.for_each([&](int k) { sum += (decltype(sum))t.x[k] * t.x[k]; });
+        else if (sizeof(Bits) == 1)
+            t.for_each([&](int k) { sum = __dp4a((int)t.x[k], (int)t.x[k], (int)sum); });
+        else
+            t.for_each([&](int k) { sum += (int64_t)(int16_t)t.x[k] * (int16_t)t.x[k]; });
+        word += sum;
+    }
+
     template <typename Tile, typename Position>
     WF_DEVICE void add_tile(const Tile &t, Position)
     {
         if (Operands == 1 && r.term != WF_TERM_VALUE && r.term != WF_TERM_SQUARE)
             add_count(t);
+        else if (Operands == 1 && sizeof(Bits) < 4 && r.term == WF_TERM_SQUARE)
+            add_narrow_squares(t);
         else if (Operands > 1 ? r.difference : r.absolute || r.term == WF_TERM_SQUARE)
             add_distances(t);
         else if (Operands > 1 || r.combine == WF_COMBINE_ADD)

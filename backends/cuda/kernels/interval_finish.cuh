@@ -22,7 +22,8 @@ WF_DEVICE interval interval_of(wf_ball b)
     return interval{b.high, __fma_rd(-2, b.error, b.low), __fma_ru(2, b.error, b.low)};
 }
 
-/* Within 2^-51 of 1 / n, for n from 1 to 2^53. The guess has 19 bits, and the step trebles them. */
+/* Within 2^-51 of 1 / n, for n from 2^-900 to 2^900. The guess has 19 bits, and the step trebles
+ * them. */
 WF_DEVICE double inverse_of(double n)
 {
     double guess;
@@ -51,7 +52,7 @@ WF_DEVICE interval over(interval s, double n)
  * any guess q is bounded, and 1 / d is within 2^-41 of `inverse`, which the slack covers. */
 WF_DEVICE interval over(interval s, interval d)
 {
-    const double most = upper_end(d), inverse = 1 / most, q = (s.high + s.down) * inverse;
+    const double most = upper_end(d), inverse = inverse_of(most), q = (s.high + s.down) * inverse;
     const bool narrow = most - lower_end(d) <= most * 0x1p-42 && most > 0x1p-900 && most < 0x1p900;
     const double below =
         __fma_rd(-q, q < 0 ? d.down : d.up, __dadd_rd(__fma_rd(-q, d.high, s.high), s.down));
@@ -158,13 +159,26 @@ WF_DEVICE bool round_open_interval(interval s, double *result)
            wf_is_finite(*result) && *result == s.high + odd_inside(s.down, s.down < 0);
 }
 
-/* The root of the upper end is within a relative `width` of that of a lower end which is within as
- * much of it. */
+/* Within 2^-51 of 1 / sqrt(x), for a normal x > 0; as inverse_of. Any other gives NaN. */
+WF_DEVICE double inverse_root_of(double x)
+{
+    double guess;
+#ifdef __CUDA_ARCH__
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+#else
+    guess = x < 0x1p-1022 ? wf_nan() : __hiloint2double(__double2hiint(1 / sqrt(x)), 0);
+#endif
+    const double error = fma(-x * guess, guess, 1.0);
+    return fma(guess * error, fma(error, 0.375, 0.5), guess);
+}
+
+/* `root` is within 2^-50 of that of the upper end, and so within a relative `width` of that of a
+ * lower end which is within as much of it. */
 WF_DEVICE bool round_root(ends s, float *result, double width = 0x1p-41)
 {
-    const double root = s.above > 0 ? sqrt(s.above) : 0;
-    *result = (float)(root * (1 + 2 * WF_EPSILON));
-    return s.above - s.below <= s.above * width && *result == (float)(root * (1 - 2 * width));
+    const double root = s.above > 0 ? s.above * inverse_root_of(s.above) : 0;
+    *result = (float)(root * (1 + width));
+    return (s.above - s.below <= s.above * width) & (*result == (float)(root * (1 - 2 * width)));
 }
 
 WF_DEVICE bool round_root(interval s, float *result)
@@ -172,9 +186,19 @@ WF_DEVICE bool round_root(interval s, float *result)
     return round_root(ends_of(s), result);
 }
 
+/* The root is g + (s - g^2) / (g + the root), for any guess g. While that remainder is small, the
+ * divisor's inverse is within 2^-41 of half of `inverse`, which the slack covers. */
 WF_DEVICE bool round_root(interval s, double *result)
 {
-    return wf_ball_round_f64(wf_ball_root(s.ball()), result);
+    const double x = s.high + s.up, inverse = inverse_root_of(x), g = x * inverse;
+    const double below = __dadd_rd(__fma_rd(-g, g, s.high), s.down);
+    const double above = __dadd_ru(__fma_ru(-g, g, s.high), s.up);
+    const double size = fabs(below) + fabs(above), half = inverse / 2;
+    const double slack = __fma_ru(size, half * 0x1p-40, 0);
+    const interval root = {g, __fma_rd(below, half, -slack), __fma_ru(above, half, slack)};
+    const bool decided = round_interval(root, result) & (size <= x * 0x1p-42);
+    *result = decided ? *result : 0;
+    return decided | ((x == 0) & (s.down == s.up));
 }
 
 } // namespace wf

@@ -63,7 +63,7 @@ WF_DEVICE ends rough_second_order_of(const wf_recipe &r, const second_order_sums
     const auto error_of = [&](ends x, ends y) {
         return fma(fabs(x.above) + doubt(x), doubt(y), fabs(y.above) * doubt(x));
     };
-    const double less = w.above - (int)r.ddof, divisor = w.above * less, inverse = 1 / divisor;
+    const double less = w.above - (int)r.ddof, divisor = w.above * less, inverse = inverse_of(divisor);
     const double numerator = constant ? 0 : fma(w.above, p.above, -a.above * b.above);
     const double error = constant ? 0 : 2 * (error_of(w, p) + error_of(a, b)) + 0x1p-700;
     const double q = numerator * inverse + 0.0, reach = fma(fabs(q), 0x1p-40, error * inverse);
