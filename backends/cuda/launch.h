@@ -28,7 +28,7 @@
     X(moments, summary_f32, LONG) X(moments, summary_f64, LONG) \
     X(statistics, means_f32, TYPED) X(statistics, means_f64, TYPED) \
     X(statistics, statistics_f32, TYPED) X(statistics, statistics_f64, TYPED) \
-    X(statistics, statistics_any, AXES) \
+    X(statistics, centred_f64, AXES) X(statistics, statistics_any, AXES) \
     X(vectors, vectors_f32, STRIDED) X(vectors, vectors_f64, STRIDED) \
     X(vectors, complex_pairs_f32, STRIDED) X(vectors, complex_pairs_f64, STRIDED) \
     X(extremum, keys_1, TYPED) X(extremum, keys_2, TYPED) X(extremum, keys_4, TYPED) \
@@ -130,6 +130,7 @@ typedef struct wf_launch {
     bool deferred;           /* the call will not wait */
     bool waits_next;         /* the call does nothing else before it waits */
     bool listed;             /* the exact pass takes the undecided outputs, not all */
+    bool marked;             /* and of those, only the ones that are still marked so */
     int plain_bytes;         /* of a result, if each is written as it is, with no initial value */
     unsigned long long call; /* a number that no other call has */
 
@@ -139,6 +140,7 @@ typedef struct wf_launch {
     bool rows_abreast;                      /* neighbouring lanes take neighbouring rows */
     int64_t component_at[2][WF_MAX_ARRAYS]; /* in x and in y: bytes from the first component */
     int retry_lanes;   /* for each output, where the exact kernel has many to try again */
+    int crew_lanes;    /* the most that repay reading one again within its warp */
     int most_partials; /* that scratch memory holds, of this variant's */
     wf_key_masks keys;
     wf_teams teams;

@@ -4,8 +4,9 @@
 #include "core/base/clock.h"
 
 enum {
-    LONGEST_POLL = 30000, /* nanoseconds */
-    LEAST_SUMMARY = 24    /* positions */
+    LONGEST_POLL = 30000,     /* nanoseconds */
+    LEAST_SUMMARY = 24,       /* positions */
+    LEAST_TO_CENTRE = 1 << 18 /* elements; fewer would not repay a further launch */
 };
 
 /* A flat kernel takes a difference only as a sum of two operands does. */
@@ -47,8 +48,27 @@ static wf_status run_exact(const wf_cuda_stream *stream, wf_launch *l, bool list
                             wf_imin(wf_imin(useful, kernel.resident), WF_MAX_EXACT_BLOCKS), l);
 }
 
+/* The exact pass over a long statistic is slow, and a mean far above the spread would need it. */
+static wf_status run_centred(const wf_cuda_stream *stream, wf_launch l)
+{
+    wf_kernel kernel;
+    WF_TRY(wf_kernel_find(stream, WF_KERNEL_axes, WF_VARIANT_centred_f64, &kernel));
+    l.teams = (wf_teams){0};
+    return wf_kernel_launch(stream, kernel, wf_lay_out_teams(&l, kernel.resident, false), &l);
+}
+
+static bool may_centre(const wf_launch *l, wf_variant variant)
+{
+    const wf_problem *p = &l->problem;
+    const wf_recipe *r = &p->recipe;
+    return variant == WF_VARIANT_statistics_f64 && !r->absolute && !p->offsets &&
+           (r->finish == WF_FINISH_VARIANCE || r->finish == WF_FINISH_DEVIATION) &&
+           (p->outputs == 1 || l->teams.splits > 1) && p->length * p->outputs >= LEAST_TO_CENTRE;
+}
+
 /* Follows a bounded pass. A caller who is about to wait anyway can look before launching. */
-static wf_status settle_listed(const wf_cuda_stream *stream, wf_launch *l, bool *finished)
+static wf_status settle_listed(const wf_cuda_stream *stream, wf_launch *l, wf_variant variant,
+                               bool *finished)
 {
     if (!wf_is_summed(&l->problem.recipe) || l->problem.kind == WF_KIND_ESTIMATES)
         return WF_OK;
@@ -60,6 +80,9 @@ static wf_status settle_listed(const wf_cuda_stream *stream, wf_launch *l, bool 
             return WF_OK;
         l->flags->undecided = 0;
     }
+    if (may_centre(l, variant))
+        WF_TRY(run_centred(stream, *l));
+    l->marked = wf_lists_undecided(variant);
     return run_exact(stream, l, true);
 }
 
@@ -82,7 +105,7 @@ static wf_status run_flat(const wf_cuda_stream *stream, wf_launch *l, wf_variant
         l->flags->finished = 0;
     WF_TRY(wf_kernel_launch(stream, kernel, wf_imin(tiles_of(l), kernel.resident), l));
     *finished = l->waits_next && finishes_soon(l->flags);
-    return settle_listed(stream, l, finished);
+    return settle_listed(stream, l, variant, finished);
 }
 
 static wf_status run_axes(const wf_cuda_stream *stream, wf_launch *l, wf_variant variant,
@@ -90,15 +113,18 @@ static wf_status run_axes(const wf_cuda_stream *stream, wf_launch *l, wf_variant
 {
     wf_kernel kernel;
     WF_TRY(wf_kernel_find(stream, WF_KERNEL_axes, variant, &kernel));
-    const int64_t blocks =
-        wf_lay_out_teams(l, kernel.resident, wf_kernel_exists(WF_KERNEL_turns, variant));
-    WF_TRY(wf_kernel_run(stream, l->teams.turns ? WF_KERNEL_turns : WF_KERNEL_axes, variant, blocks,
-                         l));
+    const bool may_take_turns =
+        wf_kernel_exists(WF_KERNEL_turns, variant) && wf_suits_turns(l, variant);
+    const int64_t blocks = wf_lay_out_teams(l, kernel.resident, may_take_turns);
+    WF_TRY(l->teams.turns
+               ? wf_kernel_run(stream, WF_KERNEL_turns, wf_turns_variant_of(l, variant), blocks, l)
+               : wf_kernel_launch(stream, kernel, blocks, l));
     const bool split = l->teams.splits > 1;
     const bool cut = l->problem.offsets && l->problem.length > l->cuts.longest;
     if (cut)
         WF_TRY(wf_kernel_launch(stream, kernel, wf_lay_out_pieces(l, kernel.resident), l));
-    return split || cut || wf_lists_undecided(variant) ? settle_listed(stream, l, finished) : WF_OK;
+    return split || cut || wf_lists_undecided(variant) ? settle_listed(stream, l, variant, finished)
+                                                       : WF_OK;
 }
 
 static wf_status run_kernels(const wf_cuda_stream *stream, wf_launch *l, bool *finished)
@@ -107,6 +133,7 @@ static wf_status run_kernels(const wf_cuda_stream *stream, wf_launch *l, bool *f
     if (p->kind == WF_KIND_REDUCTION && p->initial == WF_INITIAL_NONE)
         l->plain_bytes = (int)p->bytes[WF_OPERAND_OUT];
     wf_order_dimensions(l);
+    wf_choose_retries(l);
     const wf_variant variant = wf_choose_variant(l);
     const bool flat = is_flat(p, variant);
     if (starts_exact(p, flat))

@@ -11,10 +11,9 @@ enum {
     NARROW = 8,                /* up to this many columns may share a warp with their own lanes */
 
     /* Lanes that read more of a row spread each load over too many cache lines, unless they read it
-     * in vectors. Those that read less spend their time merging, and moments most of all. */
+     * in vectors. Those that read less spend their time merging. */
     WORDS_A_LANE = 32,
     FACTOR_BYTES_A_LANE = 384,
-    MOMENTS_A_LANE = 128,
 
     /* The bytes of a row that is read in vectors. */
     LEAST_FOR_TWO = 224,
@@ -29,6 +28,7 @@ enum {
     /* Positions for a lane that tries an undecided output again. */
     ROW_RETRY = 8,
     COLUMN_RETRY = 128,
+    CREW_RETRY = 16,
 
     LONGEST_FOR_A_LANE = 160, /* a longer segment would hold up the other lanes of its warp */
     MIDDLING_A_LANE = 64,
@@ -136,9 +136,16 @@ static bool has_packed_rows(const wf_launch *l)
            length_of(l) / l->rows >= LEAST_PACKED_ROW;
 }
 
-/* A lone lane takes half a sector with each vector, so a second one soon pays, and so do four. */
-static int64_t lanes_for_vectors(int64_t bytes)
+/* A lone lane takes half a sector with each vector, so a second one soon pays, and so do four. They
+ * pay later where partials have more sums to merge. */
+static int64_t lanes_for_vectors(const wf_launch *l)
 {
+    const wf_problem *p = &l->problem;
+    const wf_recipe *r = &p->recipe;
+    int64_t bytes = length_of(l) * (p->bytes[WF_OPERAND_X] + p->bytes[WF_OPERAND_Y]);
+    if (r->state == WF_STATE_MOMENTS ||
+        (r->state == WF_STATE_STATISTIC && r->finish != WF_FINISH_MEAN && r->type != WF_F32))
+        bytes /= 2;
     return bytes < LEAST_FOR_TWO    ? 1
            : bytes < LEAST_FOR_FOUR ? 2
                                     : wf_imax(bit_floor(bytes / LEAST_A_LANE), 4);
@@ -149,15 +156,13 @@ static int64_t useful_lanes(const wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     const int64_t length = length_of(l);
-    int64_t share = MOMENTS_A_LANE;
+    int64_t share = WORDS_A_LANE << (wf_size_of(p->recipe.type) > 4 || columns_of(l) > 1);
     if (p->recipe.state == WF_STATE_PRODUCT)
         share = wf_ceil_div(FACTOR_BYTES_A_LANE, position_bytes(p));
     else if (has_packed_rows(l))
         share = wf_imin(PACKED_A_LANE, length / WF_LEAST_VECTOR_LANES);
-    else if (!l->teams.vectors_end)
-        share = WORDS_A_LANE << (wf_size_of(p->recipe.type) > 4 || columns_of(l) > 1);
-    else if (p->recipe.state != WF_STATE_MOMENTS && p->recipe.state != WF_STATE_STATISTIC)
-        return lanes_for_vectors(length * (p->bytes[WF_OPERAND_X] + p->bytes[WF_OPERAND_Y]));
+    else if (l->teams.vectors_end)
+        return lanes_for_vectors(l);
     return wf_bit_ceil(wf_ceil_div(length, share));
 }
 
@@ -166,6 +171,13 @@ static bool is_narrow(const wf_launch *l)
     const int64_t columns = columns_of(l);
     return columns == 1 ||
            (columns <= NARROW && columns * position_bytes(&l->problem) <= WF_SECTOR_BYTES);
+}
+
+void wf_choose_retries(wf_launch *l)
+{
+    l->crew_lanes = (int)clamp(bit_floor(length_of(l) / CREW_RETRY), 1, WF_WARP);
+    l->retry_lanes =
+        (int)clamp(bit_floor(length_of(l) / (is_narrow(l) ? ROW_RETRY : COLUMN_RETRY)), 1, WF_WARP);
 }
 
 /* Lanes are added until loads fill their sectors, and then only until the GPU is half full. */
@@ -257,8 +269,6 @@ int64_t wf_lay_out_teams(wf_launch *l, int resident, bool may_take_turns)
     if (may_take_turns && !g->block && g->splits == 1)
         wf_lay_out_turns(l, (int64_t)resident * WF_BLOCK_WARPS);
     g->groups = wf_ceil_div(g->seats, g->group);
-    l->retry_lanes =
-        (int)clamp(bit_floor(length_of(l) / (is_narrow(l) ? ROW_RETRY : COLUMN_RETRY)), 1, WF_WARP);
     return wf_ceil_div(g->groups * g->splits, g->turns ? WF_TURNS_BLOCK / WF_WARP : teams_a_block);
 }
 

@@ -1,5 +1,7 @@
 #include "backends/cuda/variant.h"
 
+#include "backends/cuda/shape.h"
+
 wf_variant wf_variant_by_type(wf_type type, wf_variant f32, wf_variant f64)
 {
     switch (type) {
@@ -94,6 +96,26 @@ wf_variant wf_exact_variant_of(const wf_problem *p)
     if (p->bytes[WF_OPERAND_Y])
         return WF_BY_TYPE(p, pairs);
     return p->recipe.term == WF_TERM_SQUARE ? WF_BY_TYPE(p, squares) : WF_BY_TYPE(p, values);
+}
+
+/* Their turns kernels are those of kernels/rough.cuh. */
+static bool is_rough(wf_variant variant)
+{
+    return variant == WF_VARIANT_means_f32 || variant == WF_VARIANT_statistics_f32;
+}
+
+/* A rough pass's error grows with the length, until it leaves many covariances undecided. */
+bool wf_suits_turns(const wf_launch *l, wf_variant variant)
+{
+    enum { LONGEST_ROUGH = 1 << 13 };
+    return !is_rough(variant) || length_of(l) <= LONGEST_ROUGH;
+}
+
+/* It writes nothing but plain floats. */
+wf_variant wf_turns_variant_of(const wf_launch *l, wf_variant variant)
+{
+    return is_rough(variant) && l->plain_bytes != sizeof(float) ? WF_VARIANT_statistics_f64
+                                                                : variant;
 }
 
 /* Those of the module `statistics` do. */

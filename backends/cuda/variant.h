@@ -15,6 +15,10 @@ wf_variant wf_choose_variant(wf_launch *l);
 /* Whether that variant's teams leave even short outputs to the exact kernel. */
 bool wf_lists_undecided(wf_variant variant);
 
+/* Whether its turns kernel, if it has one, suits outputs so long, and whose kernel then runs. */
+bool wf_suits_turns(const wf_launch *l, wf_variant variant);
+wf_variant wf_turns_variant_of(const wf_launch *l, wf_variant variant);
+
 wf_variant wf_exact_variant_of(const wf_problem *p);
 
 /* The member of a family of variants that serves a problem's type. */

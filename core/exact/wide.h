@@ -8,6 +8,7 @@ enum {
     /* How far a factor may lie above or below an accumulator's range. */
     WF_MOST_SHIFTED_LIMBS = 40,
     WF_WIDE_DIGITS = 2 * (WF_ACC_LIMBS + WF_MOST_SHIFTED_LIMBS + 1),
+    WF_BITS_A_STEP = 28,              /* of a quotient; times a digit, they fit an int64_t */
     WF_WIDE_ROOM = 3 * WF_WIDE_DIGITS /* a numerator, a divisor and a remainder */
 };
 
@@ -97,8 +98,16 @@ WF_OUT_OF_LINE wf_detail_magnitude wf_sum_of_products(const wf_product *products
     return m;
 }
 
-/* Long division of nonzero magnitudes, a bit at a time. The remainder starts one digit below the
- * divisor's top, so it is always the less. `rest` holds WF_WIDE_DIGITS. */
+/* The three digits below number `high`, to a double's precision. */
+WF_INLINE double wf_leading_digits(const wf_detail_magnitude *m, int high)
+{
+    return (wf_detail_digit(m, high - 1) * 0x1p32 + wf_detail_digit(m, high - 2)) * 0x1p32 +
+           wf_detail_digit(m, high - 3);
+}
+
+/* Long division of nonzero magnitudes. The remainder starts one digit below the divisor's top, so
+ * it is always the less. The leading digits give their ratio to 2^-50, so a step's guess, being
+ * taken a little low, is right or one short. `rest` holds WF_WIDE_DIGITS. */
 WF_OUT_OF_LINE wf_detail_unrounded wf_wide_quotient(const wf_detail_magnitude *n,
                                                     const wf_detail_magnitude *d, uint32_t *rest)
 {
@@ -109,24 +118,32 @@ WF_OUT_OF_LINE wf_detail_unrounded wf_wide_quotient(const wf_detail_magnitude *n
     WF_ROLLED
     for (int k = 0; k < digits; k++)
         rest[k] = wf_detail_digit(n, from_n + k);
+    const wf_detail_magnitude remainder = {rest, 0, digits, 0, false};
+    const double inverse = 1 / wf_leading_digits(d, d->high);
     WF_ROLLED
-    for (; !(q.mantissa >> (WF_DETAIL_ROOT_INPUT_BITS - 1)); q.exponent--) {
-        uint64_t carry = 0;
-        int64_t borrow = 0;
+    while (!(q.mantissa >> (WF_DETAIL_ROOT_INPUT_BITS - 1))) {
+        const int found = q.mantissa ? wf_detail_top_bit_128(q.mantissa) + 1 : 0;
+        const int bits = (int)wf_imin(WF_DETAIL_ROOT_INPUT_BITS - found, WF_BITS_A_STEP);
+        const int64_t scale = INT64_C(1) << bits;
+        const int64_t guess =
+            (int64_t)(wf_leading_digits(&remainder, digits) * inverse * (double)scale - 0x1p-10);
+        int64_t carry = 0, borrow = 0;
         WF_ROLLED
         for (int k = 0; k < digits; k++, carry >>= WF_ACC_LIMB_BITS, borrow >>= WF_ACC_LIMB_BITS) {
-            carry += 2 * (uint64_t)rest[k];
+            const int64_t digit = wf_detail_digit(d, from_d + k);
+            carry += scale * rest[k] - guess * digit;
             rest[k] = (uint32_t)carry;
-            borrow += (int64_t)rest[k] - wf_detail_digit(d, from_d + k);
+            borrow += rest[k] - digit;
         }
-        const bool fits = (int64_t)carry + borrow >= 0;
+        const bool fits = carry + borrow >= 0;
         borrow = 0;
         WF_ROLLED
         for (int k = 0; fits && k < digits; k++, borrow >>= WF_ACC_LIMB_BITS) {
             borrow += (int64_t)rest[k] - wf_detail_digit(d, from_d + k);
             rest[k] = (uint32_t)borrow;
         }
-        q.mantissa = q.mantissa << 1 | fits;
+        q.mantissa = q.mantissa << bits | (uint64_t)(guess + fits);
+        q.exponent -= bits;
     }
     WF_ROLLED
     for (int k = 0; k < digits; k++)

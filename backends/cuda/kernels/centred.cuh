@@ -4,28 +4,10 @@
 #ifndef WF_KERNELS_CENTRED_CUH
 #define WF_KERNELS_CENTRED_CUH
 
-#include "backends/cuda/kernels/partials.cuh"
-#include "backends/cuda/kernels/segments.cuh"
+#include "backends/cuda/kernels/crew.cuh"
 #include "backends/cuda/kernels/walk.cuh"
 
 namespace wf {
-
-/* The whole warp calls this, before lanes redo the outputs that some of them hold. A block's lanes
- * are not at hand, so each holder is alone, which only many repay. Returns whether they should. */
-WF_DEVICE bool form_to_redo(formation *f, bool holds)
-{
-    constexpr int worth_a_lane_each = 8;
-    if (!f->block)
-        return true;
-    *f = formation{false, warp_size, 0, 1};
-    return __popc(__ballot_sync(all_lanes, holds)) >= worth_a_lane_each;
-}
-
-WF_DEVICE share share_to_redo(const wf_launch &l, formation f, bool holds, int64_t output)
-{
-    const wf_range run = shuffle((int)holds, f.leader()) ? run_of(l, output) : wf_range{0, 0};
-    return share_of(l, run, {0, l.rows}, f.lane, f.lanes, 0, 1);
-}
 
 template <typename T>
 struct centre {
@@ -70,28 +52,32 @@ struct centred_sink : Sink {
 };
 
 /* The whole warp calls this, with an empty sink, of which partial_of(sink, count) gives the
- * partial. Returns whether this lane still holds an undecided output. */
+ * partial. Returns whether this lane still holds an undecided output. A glance at each lane's first
+ * quad nearly always finds a centre. */
 template <typename State, typename Sink, typename PartialOf>
-WF_DEVICE bool redo_centred(const wf_launch &l, formation f, bool holds, int64_t output, Sink empty,
-                            PartialOf partial_of)
+WF_DEVICE bool redo_centred(const wf_launch &l, const crew &c, Sink empty, PartialOf partial_of)
 {
-    if (!form_to_redo(&f, holds))
-        return holds;
-    const share s = share_to_redo(l, f, holds, output);
-    const place at = place_of(l.problem, output);
+    const share s = c.share_to_read(l);
+    const place at = place_of(l.problem, c.output);
     centred_sink<Sink> sink = {empty, l.problem.recipe};
     int64_t count;
 #pragma unroll 1
-    for (;; sink.seeks = false) {
-        count = walk<WF_EXACT_TILE_BYTES>(sink, l, at, s);
+    for (bool glances = true;; glances = false) {
+        share some = s;
+        if (glances) {
+            some.count = wf_imin(s.count, quad_size);
+            some.rows.end = wf_imin(s.rows.end, s.rows.begin + 1);
+        }
+        count = walk<WF_EXACT_TILE_BYTES>(sink, l, at, some);
         if (!sink.seeks)
             break;
-        sink.c = shuffle(fold_lanes(f, sink.c, [](auto a, auto b) { return a.found ? a : b; }),
-                         f.leader());
+        sink.c = shuffle(fold_lanes(c.f, sink.c, [](auto a, auto b) { return a.found ? a : b; }),
+                         c.f.leader());
+        sink.seeks = glances && __any_sync(all_lanes, c.holds && !sink.c.found);
     }
-    const int exact = fold_lanes(f, (int)sink.exact, [](int a, int b) { return a & b; });
-    const auto x = merge_in_warp<State>(l.problem.recipe, f, partial_of(sink, count));
-    return holds && !(exact && State::emit(l, output, x));
+    const int exact = fold_lanes(c.f, (int)sink.exact, [](int a, int b) { return a & b; });
+    const auto x = merge_in_warp<State>(l.problem.recipe, c.f, partial_of(sink, count));
+    return c.holds && !(exact && emit<State>(l, c.output, at.out, x));
 }
 
 } // namespace wf

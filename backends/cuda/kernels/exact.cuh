@@ -167,6 +167,11 @@ WF_DEVICE void reduce_output(const wf_launch &l, int64_t output, int team, int t
     finish_exactly<most>(l, output, total);
 }
 
+WF_DEVICE bool is_due(const wf_launch &l, int64_t output)
+{
+    return !l.marked || is_marked_undecided(l.problem, output);
+}
+
 /* The whole block calls this. It retries what is undecided among the `entries` of the list, or the
  * outputs if that overflowed, from `first` on. Returns how many it leaves in the queue. */
 WF_DEVICE unsigned retry_some(const wf_launch &l, int64_t first, int64_t entries, bool overflowed,
@@ -175,7 +180,7 @@ WF_DEVICE unsigned retry_some(const wf_launch &l, int64_t first, int64_t entries
     __shared__ unsigned queued;
     const int64_t entry = first + threadIdx.x / l.retry_lanes;
     const int64_t output = overflowed || entry >= entries ? entry : l.scratch->undecided[entry];
-    const bool busy = entry < entries && (!overflowed || is_marked_undecided(l.problem, output));
+    const bool busy = entry < entries && is_due(l, output);
     if (!__syncthreads_or(busy))
         return 0;
     if (threadIdx.x == 0) {
@@ -208,15 +213,13 @@ WF_DEVICE void reduce_exactly(const wf_launch &l)
     const int64_t each = retries ? WF_BLOCK / l.retry_lanes : 1;
     for (int64_t unit = blockIdx.x * each; unit < outputs * teams; unit += gridDim.x * each) {
         const int64_t entry = teams > 1 ? (int)unit % (int)outputs : unit;
+        const int64_t output = l.listed && !retries ? l.scratch->undecided[entry] : entry;
         unsigned count = 1;
         if constexpr (may_retry)
-            count = retries ? retry_some(l, entry, outputs, overflowed, queue) : 1;
+            count = retries ? retry_some(l, entry, outputs, overflowed, queue) : is_due(l, output);
 #pragma unroll 1
         for (unsigned k = 0; k < count; k++)
-            reduce_output<Terms>(l,
-                                 retries    ? queue[k]
-                                 : l.listed ? l.scratch->undecided[entry]
-                                            : entry,
+            reduce_output<Terms>(l, retries ? queue[k] : output,
                                  teams > 1 ? (int)unit / (int)outputs : 0, teams, entry * joints);
     }
     if (l.listed && arrives_last(&l.scratch->arrived, gridDim.x) && threadIdx.x == 0)

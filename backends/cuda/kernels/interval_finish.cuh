@@ -172,13 +172,18 @@ WF_DEVICE double inverse_root_of(double x)
     return fma(guess * error, fma(error, 0.375, 0.5), guess);
 }
 
-/* `root` is within 2^-50 of that of the upper end, and so within a relative `width` of that of a
- * lower end which is within as much of it. */
-WF_DEVICE bool round_root(ends s, float *result, double width = 0x1p-41)
+/* A number over the root of a greater one is less than its own root. The margin also covers ends
+ * that were not rounded outwards. */
+WF_DEVICE ends root_of(ends s)
 {
-    const double root = s.above > 0 ? s.above * inverse_root_of(s.above) : 0;
-    *result = (float)(root * (1 + width));
-    return (s.above - s.below <= s.above * width) & (*result == (float)(root * (1 - 2 * width)));
+    const double inverse = s.above > 0 ? inverse_root_of(s.above) : 0;
+    return ends{s.below >= 0 ? s.below * (inverse * (1 - 0x1p-49)) : wf_nan(),
+                fabs(s.above) * (inverse * (1 + 0x1p-49))};
+}
+
+WF_DEVICE bool round_root(ends s, float *result)
+{
+    return round_interval(root_of(s), result);
 }
 
 WF_DEVICE bool round_root(interval s, float *result)

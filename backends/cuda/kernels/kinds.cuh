@@ -15,9 +15,10 @@
 
 #define WF_AXES_KERNEL(name, ...)                                                                  \
     WF_KERNEL(axes_##name, WF_STRIDED_RESIDENT_BLOCKS, wf::reduce_axes<__VA_ARGS__>)
+#define WF_TURNS_KERNEL(name, ...)                                                                 \
+    WF_KERNEL(turns_##name, WF_STRIDED_RESIDENT_BLOCKS, wf::reduce_in_turns<__VA_ARGS__>)
 #define WF_STRIDED_KERNELS(name, ...)                                                              \
-    WF_KERNEL(turns_##name, WF_STRIDED_RESIDENT_BLOCKS, wf::reduce_in_turns<__VA_ARGS__>)          \
-    WF_AXES_KERNEL(name, __VA_ARGS__)
+    WF_TURNS_KERNEL(name, __VA_ARGS__) WF_AXES_KERNEL(name, __VA_ARGS__)
 #define WF_FLAT_KERNEL(name, ...)                                                                  \
     WF_KERNEL(flat_##name, WF_FLAT_RESIDENT_BLOCKS, wf::reduce_flat<__VA_ARGS__>)
 #define WF_LONG_KERNELS(name, ...)                                                                 \

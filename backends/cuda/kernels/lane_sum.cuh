@@ -12,26 +12,27 @@
 
 namespace wf {
 
-/* Only the limbs that terms of type T, or their products, or doubles that hold sums of those,
- * can reach are cleared and read. */
-template <typename T, bool Multiplies>
+/* Only a window of limbs is ever cleared and read. It grows by whole steps to take in each term,
+ * with two limbs above for carries. */
 struct lane_sum {
-    static constexpr int factors = Multiplies ? 2 : 1,
-                         least =
-                             sizeof(T) == 4 ? factors * -149 - WF_FRACTION_BITS : factors * -1074,
-                         limit = factors * (sizeof(T) == 4 ? 128 : 1024) + 64;
-    static constexpr int first =
-                             WF_ACC_FIRST_LIMB + (least - WF_ACC_LOW_EXPONENT) / WF_ACC_LIMB_BITS,
-                         end = WF_ACC_FIRST_LIMB + (limit - WF_ACC_LOW_EXPONENT) / WF_ACC_LIMB_BITS;
-    static_assert(end <= WF_ACC_WORDS, "");
+    static constexpr int step = 4, carries = 2, words = WF_ACC_WORDS + 1;
+    static constexpr int highest_first =
+        WF_ACC_FIRST_LIMB +
+        (2 * (WF_EXPONENT_BIAS - WF_FRACTION_BITS) - WF_ACC_LOW_EXPONENT) / WF_ACC_LIMB_BITS;
+    static_assert(words % step == 0 && WF_ACC_FIRST_LIMB >= step &&
+                      highest_first + decltype(detail::digits_of(1.0, 1.0))::count + carries <=
+                          words,
+                  "the widest window fits, above the words that describe it");
 
-    int32_t *word; /* WF_ACC_WORDS of them */
+    struct window {
+        int low, high;
+    };
+
+    int32_t *word; /* the first two hold the window */
 
     WF_DEVICE void clear() const
     {
-#pragma unroll 4
-        for (int k = first; k < end; k++)
-            word[k] = 0;
+        word[0] = words, word[1] = 0;
     }
 
     /* A kernel has many places that call these, and one copy of each. */
@@ -39,32 +40,46 @@ struct lane_sum {
     static __device__ __noinline__ void add_values(lane_sum sum, several<Term, 4> x)
     {
         sum.assume_local();
+        window own = {sum.word[0], sum.word[1]};
 #pragma unroll
         for (const Term term : x.of)
             if (term != 0)
-                sum.add(detail::digits_of(term));
+                sum.add(detail::digits_of(term), &own);
     }
 
+    template <typename T>
     static __device__ __noinline__ void add_product(lane_sum sum, T x, T y)
     {
         sum.assume_local();
-        sum.add(detail::digits_of(x, y));
+        window own = {sum.word[0], sum.word[1]};
+        sum.add(detail::digits_of(x, y), &own);
     }
 
     /* The whole warp calls this. Each output's sum is left in its first lane. */
     WF_DEVICE void merge_lanes(formation f) const
     {
+        if (f.lanes == 1)
+            return;
+        const window own = {word[0], word[1]};
+        window all = own;
+#pragma unroll
+        for (int other = 1; other < warp_size; other *= 2)
+            all = joined(all, shuffle_xor(all, other));
         int64_t carry = 0;
 #pragma unroll 1
-        for (int k = first; k < end && f.lanes > 1; k++) {
-            int64_t total = word[k];
-            if (!__any_sync(all_lanes, total || carry))
-                continue;
-#pragma unroll 1
-            for (int step = 1; step < f.lanes; step *= 2)
-                total += shuffle_down(total, step * f.width, lockstep(warp_size));
-            carry = keep(k, total + carry);
+        for (int k = all.low; k < all.high; k += step) {
+            const bool inside = k >= own.low && k < own.high;
+            const auto total = fold_lanes(
+                f, make_several<step>([&](int j) -> int64_t { return inside ? word[k + j] : 0; }),
+                [](const auto &a, const auto &b) {
+                    return make_several<step>([&](int j) { return a.of[j] + b.of[j]; });
+                });
+#pragma unroll
+            for (int j = 0; j < step && f.lane == 0; j++)
+                carry = keep(k + j, total.of[j] + carry);
         }
+        if (f.lane == 0)
+            word[0] = all.low, word[1] = all.high;
     }
 
     /* The leading limbs, lifted if they are too small for doubles. The next gives the sign of all
@@ -74,7 +89,8 @@ struct lane_sum {
         constexpr int limbs = 5, least_unlifted = -800,
                       greatest = WF_EXPONENT_BIAS - WF_ACC_LIMB_BITS;
         interval s = {0, 0, 0};
-        int k = highest_below(end);
+        const int first = word[0];
+        int k = highest_between(first, word[1]);
         int exponent = WF_ACC_LOW_EXPONENT + (k - WF_ACC_FIRST_LIMB) * WF_ACC_LIMB_BITS;
         *lifted = k >= first && exponent < least_unlifted;
         exponent += *lifted ? 2 * lift_bits : 0;
@@ -85,7 +101,7 @@ struct lane_sum {
 #pragma unroll 1
         for (s.add(word[k] * unit); k > last; s.add(word[k] * unit))
             k--, unit *= wf_power_of_two(-WF_ACC_LIMB_BITS);
-        k = highest_below(last);
+        k = highest_between(first, last);
         if (k >= first)
             s.widen(word[k] < 0 ? -unit : 0, word[k] < 0 ? 0 : unit);
         return s;
@@ -95,7 +111,7 @@ struct lane_sum {
     {
 #pragma unroll 1
         for (int k = 0; k < WF_ACC_WORDS; k++)
-            acc->word[k] = k >= first && k < end ? word[k] : k == WF_ACC_WEIGHT;
+            acc->word[k] = k >= word[0] && k < word[1] ? word[k] : k == WF_ACC_WEIGHT;
     }
 
 private:
@@ -114,19 +130,42 @@ private:
         return (int)((total - (int32_t)total) >> WF_ACC_LIMB_BITS);
     }
 
-    template <int Count>
-    WF_DEVICE void add(const detail::digits<Count> &d) const
+    static WF_DEVICE window joined(window a, window b)
     {
+        return window{min(a.low, b.low), max(a.high, b.high)};
+    }
+
+    WF_DEVICE window widened(window own, window wanted) const
+    {
+        const window all = joined(own, {wanted.low & -step, (wanted.high + step - 1) & -step});
+#pragma unroll 1
+        for (int k = all.low; k < all.high; k += step) {
+#pragma unroll
+            for (int j = 0; j < step && (k < own.low || k >= own.high); j++)
+                word[k + j] = 0;
+        }
+        word[0] = all.low, word[1] = all.high;
+        return all;
+    }
+
+    /* The window holds the sum, so a carry ends within it. */
+    template <int Count>
+    WF_DEVICE void add(const detail::digits<Count> &d, window *own) const
+    {
+        if (d.first < own->low || d.first + Count + carries > own->high)
+            *own = widened(*own, {d.first, d.first + Count + carries});
+        const auto old = make_several<Count>([&](int j) { return word[d.first + j]; });
         int carry = 0, k = d.first;
 #pragma unroll
-        for (const int64_t digit : d.digit)
-            carry = keep(k, (d.sign ? -digit : digit) + word[k] + carry), k++;
+        for (int j = 0; j < Count; j++)
+            carry = keep(k++, (d.sign ? -(int64_t)d.digit[j] : d.digit[j]) + old.of[j] + carry);
 #pragma unroll 1
-        for (; carry && k < end; k++)
+        for (; carry; k++)
             carry = keep(k, (int64_t)word[k] + carry);
     }
 
-    WF_DEVICE int highest_below(int k) const
+    /* Returns less than `first` if all are zero. */
+    WF_DEVICE int highest_between(int first, int k) const
     {
 #pragma unroll 1
         while (k - 4 >= first && !(word[k - 1] | word[k - 2] | word[k - 3] | word[k - 4]))
@@ -139,11 +178,9 @@ private:
 };
 
 /* A lane_sum behind registers, which hold runs of terms of like size. */
-template <typename T, bool Multiplies>
+template <typename T>
 struct held_lane_sum {
-    using limbs = lane_sum<T, Multiplies>;
-
-    limbs sum; /* with no words, it ignores the terms */
+    lane_sum sum; /* with no words, it ignores the terms */
     held_sum held = {};
 
     WF_DEVICE void flush()
@@ -151,7 +188,7 @@ struct held_lane_sum {
         const several<double, 4> parts = {held.terms.high, held.terms.down, held.residuals.high,
                                           held.residuals.down};
         if (parts.of[0] != 0 || parts.of[1] != 0 || parts.of[2] != 0 || parts.of[3] != 0)
-            limbs::add_values(sum, parts);
+            lane_sum::add_values(sum, parts);
         held = held_sum();
     }
 
@@ -160,7 +197,7 @@ struct held_lane_sum {
         if (!holds([&](held_sum &next) {
                 next.template add_values<double>({x[0], x[1], x[2], x[3]});
             }))
-            limbs::add_values(sum, several<T, 4>{x[0], x[1], x[2], x[3]});
+            lane_sum::add_values(sum, several<T, 4>{x[0], x[1], x[2], x[3]});
     }
 
     template <int N>
@@ -171,7 +208,7 @@ struct held_lane_sum {
 #pragma unroll
         for (int k = 0; k < N; k++)
             if (x[k] != 0 && y[k] != 0)
-                limbs::add_product(sum, x[k], y[k]);
+                lane_sum::add_product(sum, x[k], y[k]);
     }
 
     WF_DEVICE void add_product(T x, T y)

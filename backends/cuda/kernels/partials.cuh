@@ -132,12 +132,14 @@ WF_DEVICE bool arrives_last(unsigned *arrived, unsigned teams, bool block = true
     return block ? __syncthreads_or(last) : __any_sync(all_lanes, last);
 }
 
-/* The flag lies across the bus, where a write for each output would take longer than the pass. */
+/* The flag lies across the bus, where a write for each output would take longer than the pass. The
+ * first look is into the nearest cache, which the store brings up to date. */
 WF_DEVICE void note_exact_pass(const wf_launch &l)
 {
-    if (__ldcg(&l.scratch->noted_call) == l.call)
+    if (l.scratch->noted_call == l.call)
         return;
-    l.flags->took_exact_pass = 1;
+    if (__ldcg(&l.scratch->noted_call) != l.call)
+        l.flags->took_exact_pass = 1;
     l.scratch->noted_call = l.call;
 }
 

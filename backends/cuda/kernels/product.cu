@@ -169,35 +169,62 @@ struct product_reader : reading<Bits, y_use::difference> {
         return t;
     }
 
-    /* Neighbouring lanes multiply their tiles at once. The first returns the mantissa, and each a
-     * part of the exponent. */
+    /* A whole tile of one row, with nothing to leave out. */
+    static WF_DEVICE auto load_whole(const char *next, int64_t stride)
+    {
+        tile<Bits, 1, size> t = {{}, {}, t.whole, size, 0};
+        if (stride == sizeof(Bits) && (uintptr_t)next % WF_LOAD_BYTES == 0)
+            load_vectors<size, vector_width<product_reader>, reuse::soon>(t.x, (const Bits *)next,
+                                                                          1, size);
+        else
+            load_strided<size>(
+                t.x, size, [&] { return __ldg((const Bits *)next); }, [&] { next += stride; });
+        return t;
+    }
+
+    /* The whole warp calls this. Neighbouring lanes multiply their tiles at once. The first returns
+     * the mantissa, and each a part of the exponent. Bit k of the tiles that it has taken says that
+     * level[k] holds a node over 2^k of them. */
     static WF_DEVICE wf_scaled read(const wf_launch &l, const place &at, wf_range run,
                                     const task &t)
     {
         const int together = t.f.width == 1 ? min(t.f.lanes, warp_size) : 1;
         const int lane = t.f.lane & (together - 1), span = size * together;
+        const int64_t stride = l.problem.dim[0].stride[WF_OPERAND_X];
+        const bool plain = l.rows == 1 && !(l.problem.features & (WF_FILTERS | WF_HAS_Y));
         run = node_of(run, t, together);
-        wf_tree tree;
-        wf_scaled node = wf_scaled_one();
-        int64_t exponent = tree.leaves = 0;
+        double level[64], root = 1;
+        int64_t exponent = 0, first = run.begin + lane * size, left = run.end - run.begin;
 #pragma unroll 1
-        for (int64_t i = run.begin; i < run.end; i += span) {
-            const int inside = (int)wf_imin(run.end - i, span) - lane * size;
-            const int64_t next = i + span + lane * size;
-            if (l.teams.dense && l.rows == 1 && next < run.end)
-                prefetch(at.x + next * (int64_t)sizeof(Bits));
+        for (uint64_t tiles = 0; __any_sync(all_lanes, left > 0);
+             tiles++, first += span, left -= span) {
+            const int inside = left > 0 ? (int)wf_imin(left, span) - lane * size : 0;
+            const char *x = at.x + first * stride;
+            if (l.teams.dense && plain && left > span + lane * size)
+                prefetch(x + span * sizeof(Bits));
             small_tree<Bits> mine(l.problem.recipe);
-            load(l, at, i + lane * size, min(inside, size)).feed(mine, [](int) { return 0; });
+            const bool whole = __all_sync(all_lanes, plain && (inside <= 0 || inside >= size));
+            if (inside > 0 && whole)
+                load_whole(x, stride).feed_quads(mine);
+            else if (inside > 0)
+                load(l, at, first, min(inside, size)).feed_quads(mine);
+            double node = mine.fours * (mine.two * mine.one);
+#pragma unroll 1
+            for (int step = 1; step < together; step *= 2)
+                node *= shuffle_xor(node, step);
+            if (lane == 0 && left > 0) {
+                root = set_apart(node, &mine.exponent);
+                int k = 0;
+#pragma unroll 1
+                for (uint64_t due = left > span ? tiles & ~(tiles + 1) : tiles; due; due >>= 1, k++)
+                    if (due & 1)
+                        root = set_apart(level[k] * root, &mine.exponent);
+                if (left > span)
+                    level[k] = root;
+            }
             exponent += mine.exponent;
-            double mantissa = mine.fours * (mine.two * mine.one);
-            if (together > 1)
-                mantissa = warp_reduce(
-                    mantissa, [](double a, double b) { return a * b; }, together);
-            node = wf_scaled_of(mantissa);
-            if (run.end - run.begin > span && lane == 0)
-                wf_tree_push(&tree, node, 1);
         }
-        node = lane ? wf_scaled_one() : tree.leaves ? wf_tree_root(&tree) : node;
+        wf_scaled node = wf_scaled_of(root);
         node.exponent += exponent;
         return node;
     }

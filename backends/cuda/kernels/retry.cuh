@@ -65,15 +65,13 @@ WF_DEVICE T merge_all(T x, int lanes, Merge merge)
     return x;
 }
 
-using any_lane_sum = lane_sum<double, true>;
-
 /* Leaves sum k in the output's first lane. Returns the count, which is negative if a term is not
  * finite. */
-static __device__ __noinline__ int64_t add_in_lanes(any_lane_sum sum, int k, const wf_launch &l,
+static __device__ __noinline__ int64_t add_in_lanes(lane_sum sum, int k, const wf_launch &l,
                                                     formation f, int64_t output, const share &s)
 {
     struct {
-        held_lane_sum<double, true> finite;
+        held_lane_sum<double> finite;
         bool spoilt;
 
         WF_DEVICE void add_product(double x, double y)
@@ -92,7 +90,7 @@ static __device__ __noinline__ int64_t add_in_lanes(any_lane_sum sum, int k, con
                      [](int64_t a, int64_t b) { return a < 0 || b < 0 ? -1 : a + b; });
 }
 
-WF_DEVICE scaled_interval leading_of(any_lane_sum sum)
+WF_DEVICE scaled_interval leading_of(lane_sum sum)
 {
     bool lifted;
     scaled_interval x = {sum.leading(&lifted), 0};
@@ -105,12 +103,14 @@ WF_DEVICE bool retry_first_order(const wf_launch &l, formation f, bool holds, in
                                  const share &s)
 {
     const wf_recipe &r = l.problem.recipe;
-    int32_t words[WF_ACC_WORDS];
-    const any_lane_sum sum = {words};
+    int32_t words[lane_sum::words];
+    const lane_sum sum = {words};
     const int64_t count = add_in_lanes(sum, 0, l, f, output, s);
     holds &= count >= 0;
     if (r.state == WF_STATE_SUM)
-        return holds && exact_redo<any_terms>::emit_leading(sum, l, output, count);
+        return holds &&
+               exact_redo<any_terms>::emit_leading(
+                   sum, l, output, wf_output_at(&l.problem, WF_OPERAND_OUT, output), count);
     const scaled_interval first = leading_of(sum);
     scaled_interval weights = {{(double)count, 0, 0}, 0};
     if (r.weighted) {

@@ -51,37 +51,6 @@ WF_DEVICE interval second_order_of(const wf_recipe &r, const second_order_sums &
     return is_number ? over(above, below) : interval{wf_nan(), 0, 0};
 }
 
-/* The same in single doubles, which decides a float unless much cancels. Each sum is taken at its
- * upper end. `error` is twice what the widths and the roundings could do to the numerator, and a
- * divisor that is accepted is good to 2^-42. The ranges keep underflow and overflow out. */
-WF_DEVICE ends rough_second_order_of(const wf_recipe &r, const second_order_sums &s, bool constant)
-{
-    const bool covariance = wf_is_covariance(&r);
-    const ends w = ends_of(s.weights), p = ends_of(s.products), a = ends_of(s.first);
-    const ends b = covariance ? ends_of(s.second) : a;
-    const auto doubt = [](ends x) { return fma(fabs(x.above), 0x1p-52, x.above - x.below); };
-    const auto error_of = [&](ends x, ends y) {
-        return fma(fabs(x.above) + doubt(x), doubt(y), fabs(y.above) * doubt(x));
-    };
-    const double less = w.above - (int)r.ddof, divisor = w.above * less, inverse = inverse_of(divisor);
-    const double numerator = constant ? 0 : fma(w.above, p.above, -a.above * b.above);
-    const double error = constant ? 0 : 2 * (error_of(w, p) + error_of(a, b)) + 0x1p-700;
-    const double q = numerator * inverse + 0.0, reach = fma(fabs(q), 0x1p-40, error * inverse);
-    const bool fits = r.ddof <= INT32_MAX && (covariance || !r.second_sum) &&
-                      doubt(w) <= less * 0x1p-44 && divisor > 0x1p-300 && divisor < 0x1p300 &&
-                      (covariance || q >= reach);
-    return ends{fits ? q - reach : wf_nan(), q + reach};
-}
-
-WF_DEVICE bool store_rough(char *at, ends s, bool root)
-{
-    float result;
-    const bool decided = root ? round_root(s, &result, 0x1p-38) : round_interval(s, &result);
-    if (decided)
-        *(float *)at = result;
-    return decided;
-}
-
 WF_DEVICE bool store_nan(char *at, wf_type type)
 {
     if (type == WF_F32)

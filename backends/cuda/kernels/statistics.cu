@@ -2,6 +2,7 @@
  * leave undecided goes to the exact kernel of sum_any. */
 #include "backends/cuda/kernels/centred.cuh"
 #include "backends/cuda/kernels/kinds.cuh"
+#include "backends/cuda/kernels/rough.cuh"
 #include "backends/cuda/kernels/statistic_sum.cuh"
 
 namespace wf {
@@ -106,12 +107,8 @@ struct statistic_state {
         const bool root = has_products(r) && r.finish == WF_FINISH_DEVIATION;
         interval s = *x.sum;
         if (has_products(r)) {
-            const second_order_sums sums = {weights_of(r, x), s, x.sum[Sums - 1], x.sum[1]};
-            const bool constant = is_constant(r, x);
-            if (r.out_type == WF_F32 && !x.is_lifted() &&
-                store_rough(out, rough_second_order_of(r, sums, constant), root))
-                return true;
-            s = second_order_of(r, sums, constant);
+            s = second_order_of(r, {weights_of(r, x), s, x.sum[Sums - 1], x.sum[1]},
+                                is_constant(r, x));
         } else if (Sums == 2 || r.finish == WF_FINISH_MEAN) {
             s = over(s, weights_of(r, x));
         }
@@ -152,25 +149,32 @@ struct statistic_state {
     }
 };
 
-template <typename T, int Sums>
-struct statistic_reader : reading<bits_of<T>, y_use::operand> {
-    using sink = statistic_sink<T, Sums>;
-    using state = statistic_state<Sums, sink::lifts>;
+/* For a sink that makes its partial from the count. */
+template <typename State, typename Sink>
+struct counting_reader : reading<typename Sink::bits, y_use::operand> {
+    using state = State;
 
     template <typename Share>
     static WF_DEVICE auto read(const wf_launch &l, const place &at, const Share &s)
     {
-        sink sums(l);
+        Sink sums(l);
         return sums.partial(walk<WF_TILE_BYTES, true>(sums, l, at, s));
     }
 
     template <int N>
     static WF_DEVICE auto read_strands(const wf_launch &l, const place &at, const strands<N> &s)
     {
-        auto sinks = make_several<N>([&](int) { return sink(l); });
+        auto sinks = make_several<N>([&](int) { return Sink(l); });
         const auto count = walk_strands(sinks.of, l, at, s);
         return make_several<N>([&](int q) { return sinks.of[q].partial(count.of[q]); });
     }
+};
+
+template <typename T, int Sums>
+struct statistic_reader
+    : counting_reader<statistic_state<Sums, sizeof(T) == 8>, statistic_sink<T, Sums>> {
+    using sink = statistic_sink<T, Sums>;
+    using state = statistic_state<Sums, sink::lifts>;
 
     static WF_DEVICE auto read_vectors(const wf_launch &l, const place &at, int team, int teams)
     {
@@ -188,15 +192,87 @@ struct statistic_reader : reading<bits_of<T>, y_use::operand> {
             if (state::has_products(l.problem.recipe) && !l.problem.recipe.absolute) {
                 if (holds)
                     note_exact_pass(l);
+                const crew c = form_crew(l, f, holds, output);
+                output = c.output;
                 holds = redo_centred<state>(
-                    l, f, holds, output, sink(l),
-                    [](const sink &sums, int64_t n) { return sums.partial(n); });
+                    l, c, sink(l), [](const sink &sums, int64_t n) { return sums.partial(n); });
             }
         }
         if (holds)
             list_undecided(l, output);
     }
 };
+
+/* What a rough pass leaves undecided goes to the usual one. */
+template <typename Partial, int Sums>
+struct rough_reader : counting_reader<rough_state<Partial>, rough_sink<Partial>> {
+    static __device__ __noinline__ void redo(const wf_launch &l, formation f, bool holds,
+                                             int64_t output)
+    {
+        using usual = statistic_reader<float, Sums>;
+        const crew c = form_crew(l, f, holds, output);
+        typename usual::sink sums(l);
+        const place at = place_of(l.problem, c.output);
+        const int64_t count = walk<WF_EXACT_TILE_BYTES>(sums, l, at, c.share_to_read(l));
+        const auto x =
+            merge_in_warp<typename usual::state>(l.problem.recipe, c.f, sums.partial(count));
+        holds = c.holds && !emit<typename usual::state>(l, c.output, at.out, x);
+        if (__any_sync(all_lanes, holds))
+            usual::redo(l, c.f, holds, c.output);
+    }
+};
+
+/* A second launch, for the long outputs that the first has listed and marked. Their teams cannot
+ * agree on a centre, so every thread looks for one at the same few positions. A result takes the
+ * place of its mark. */
+struct centred_reader : reading<uint64_t, y_use::operand> {
+    using usual = statistic_reader<double, 3>;
+
+    struct state : usual::state {
+        static constexpr bool may_be_undecided = false;
+
+        static WF_DEVICE unsigned emit_plain(const wf_launch &, char *, const several<partial, 1> &,
+                                             unsigned due)
+        {
+            return due;
+        }
+
+        static WF_DEVICE bool emit(const wf_launch &l, int64_t output, const partial &x)
+        {
+            return !is_marked_undecided(l.problem, output) || x.tally >= minus_mark ||
+                   usual::state::emit(l, output, x);
+        }
+    };
+
+    /* The terms are finite, so a mark is free to say that a difference was not exact. */
+    static WF_DEVICE auto read(const wf_launch &l, const place &at, const share &s)
+    {
+        constexpr int samples = 8;
+        const int64_t length = l.run.end - l.run.begin;
+        const auto apart = [](int64_t n) { return (int)wf_imin(n / samples + 1, INT32_MAX); };
+        share some = {{0, wf_imin(l.rows, (int64_t)samples * apart(l.rows))},
+                      apart(l.rows),
+                      apart(length),
+                      l.run.begin,
+                      wf_imin(wf_ceil_div(length, apart(length)), samples),
+                      l.run};
+        centred_sink<usual::sink> sink = {usual::sink(l), l.problem.recipe};
+        int64_t count = 0;
+#pragma unroll 1
+        for (bool due = s.count && is_marked_undecided(l.problem, at.output); due;
+             due = sink.seeks, sink.seeks = false, some = s)
+            count = walk<WF_TILE_BYTES>(sink, l, at, some);
+        auto x = sink.partial(count);
+        x.tally |= sink.exact ? 0 : minus_mark;
+        return x;
+    }
+};
+
+WF_DEVICE void reduce_centred(const wf_launch &l)
+{
+    if (l.scratch->undecided_count)
+        reduce_axes<centred_reader>(l);
+}
 
 struct any_statistic_reader : element_reader {
     using state = statistic_state<WF_MOST_SUMS, false>;
@@ -218,8 +294,11 @@ struct any_statistic_reader : element_reader {
 
 } // namespace wf
 
-WF_TYPED_KERNELS(means_f32, wf::statistic_reader<float, 2>)
+WF_LONG_KERNELS(means_f32, wf::statistic_reader<float, 2>)
+WF_TURNS_KERNEL(means_f32, wf::rough_reader<wf::rough_mean, 2>)
 WF_TYPED_KERNELS(means_f64, wf::statistic_reader<double, 2>)
-WF_TYPED_KERNELS(statistics_f32, wf::statistic_reader<float, 3>)
+WF_LONG_KERNELS(statistics_f32, wf::statistic_reader<float, 3>)
+WF_TURNS_KERNEL(statistics_f32, wf::rough_reader<wf::rough_spread, 3>)
 WF_TYPED_KERNELS(statistics_f64, wf::statistic_reader<double, 3>)
+WF_KERNEL(axes_centred_f64, WF_STRIDED_RESIDENT_BLOCKS, wf::reduce_centred)
 WF_AXES_KERNEL(statistics_any, wf::any_statistic_reader)

@@ -65,34 +65,34 @@ struct exact_redo {
     using T = typename Terms::element;
     using state = sum_state<T, Terms::sums, Terms::multiplies>;
     using partial = typename state::partial;
-    using exact_sum = lane_sum<T, Terms::multiplies>;
 
-    /* The whole warp calls this. The lanes that hold an undecided output redo it, with those that
-     * shared it. That settles what cancels, at the speed of all outputs at once. The warp takes
-     * what is left in turn, and rounds it exactly. An undecided output's terms are all finite. */
+    /* The whole warp calls this. Each undecided output is redone by its crew. That settles what
+     * cancels, at the speed of all outputs at once. The warp takes what is left in turn, and rounds
+     * it exactly. An undecided output's terms are all finite. */
     static __device__ __noinline__ void redo(const wf_launch &l, formation f, bool holds,
                                              int64_t output)
     {
-        int32_t words[WF_ACC_WORDS];
+        int32_t words[lane_sum::words];
         if (lane_index() == 0)
             note_exact_pass(l);
+        crew c = form_crew(l, f, holds, output);
         if constexpr (Terms::sums > 1) {
             bounded_sum<T, Terms::sums, true> sum;
             if (!l.problem.entries)
-                holds =
-                    redo_centred<state>(l, f, holds, output, Terms::sink_of(l, &sum),
+                c.holds =
+                    redo_centred<state>(l, c, Terms::sink_of(l, &sum),
                                         [&](const auto &, int64_t n) { return sum.partial(n); });
-        } else if (form_to_redo(&f, holds)) {
-            const int64_t count = read_exactly(words, 0, l, f, holds, output);
-            holds = holds && !emit_leading(exact_sum{words}, l, output, count);
+        } else {
+            const tally t = read_exactly(words, 0, l, c);
+            c.holds = c.holds && !emit_leading(lane_sum{words}, l, c.output, t.out, t.count);
         }
-        unsigned left = __ballot_sync(all_lanes, holds);
+        unsigned left = __ballot_sync(all_lanes, c.holds);
 #pragma unroll 1
         for (; left; left &= left - 1)
-            round_exactly(words, l, shuffle(output, __ffs((int)left) - 1));
+            round_exactly(words, l, shuffle(c.output, __ffs((int)left) - 1));
     }
 
-    static WF_DEVICE bool emit_leading(exact_sum sum, const wf_launch &l, int64_t output,
+    static WF_DEVICE bool emit_leading(lane_sum sum, const wf_launch &l, int64_t output, char *out,
                                        int64_t count)
     {
         partial x = state::identity(l.problem.recipe);
@@ -100,32 +100,37 @@ struct exact_redo {
         x.sum[0] = sum.leading(&lifted);
         x.tally = (uint64_t)count | (partial::lifts && !lifted ? lowered_mark : 0);
         if (sizeof(T) == 4 || !lifted || partial::lifts)
-            return state::emit(l, output, x);
+            return emit<state>(l, output, out, x);
         return l.problem.initial == WF_INITIAL_NONE && l.problem.recipe.out_type == WF_F64 &&
                emit_lifted<false>(l.problem, output,
                                   wf_estimate{x.sum[0].ball(), {}, count, false});
     }
 
 private:
+    struct tally {
+        int64_t count;
+        char *out;
+    };
+
     /* The whole warp calls this. Leaves one of an output's sums in its first lane, with
      * the count. */
-    static __device__ __noinline__ int64_t read_exactly(int32_t *words, int which,
-                                                        const wf_launch &l, formation f, bool holds,
-                                                        int64_t output)
+    static __device__ __noinline__ tally read_exactly(int32_t *words, int which, const wf_launch &l,
+                                                      crew c)
     {
-        const exact_sum kept = {words};
-        held_lane_sum<T, Terms::multiplies> sum[Terms::sums];
+        const lane_sum kept = {words};
+        held_lane_sum<T> sum[Terms::sums];
 #pragma unroll
         for (int k = 0; k < Terms::sums; k++)
             sum[k].sum.word = k == which || Terms::sums == 1 ? words : nullptr;
         kept.clear();
-        const int64_t count = Terms::template read<WF_EXACT_TILE_BYTES>(
-            sum, l, place_of(l.problem, output), share_to_redo(l, f, holds, output));
+        const place at = place_of(l.problem, c.output);
+        const int64_t count =
+            Terms::template read<WF_EXACT_TILE_BYTES>(sum, l, at, c.share_to_read(l));
 #pragma unroll
         for (auto &each : sum)
             each.flush();
-        kept.merge_lanes(f);
-        return fold_lanes(f, count, [](int64_t a, int64_t b) { return a + b; });
+        kept.merge_lanes(c.f);
+        return tally{fold_lanes(c.f, count, [](int64_t a, int64_t b) { return a + b; }), at.out};
     }
 
     static WF_DEVICE void round_exactly(int32_t *words, const wf_launch &l, int64_t output)
@@ -135,10 +140,10 @@ private:
         wf_accumulator *acc = sums[warp_index()];
 #pragma unroll 1
         for (int k = 0; k < Terms::sums; k++) {
-            const int64_t count = read_exactly(
-                words, k, l, formation{false, 1, lane_index(), warp_size}, true, output);
+            const crew all = {{false, 1, lane_index(), warp_size}, true, output};
+            const int64_t count = read_exactly(words, k, l, all).count;
             if (lane_index() == 0) {
-                exact_sum{words}.copy_to(&acc[k]);
+                lane_sum{words}.copy_to(&acc[k]);
                 acc[k].word[WF_ACC_COUNT] = count;
             }
         }

@@ -153,6 +153,9 @@ struct sum_state {
             return wf_estimate{x.sum[0].ball(), x.sum[Sums - 1].ball(), x.count(),
                                !x.is_finite() && x.non_finite() != x.non_finite()};
         };
+        if (!moments && l.plain_bytes && x.is_finite() && lower_end(*x.sum) < 0 &&
+            upper_end(*x.sum) > 0)
+            return false; /* it has cancelled, and not even its sign is known */
         const bool finishes = p.kind == WF_KIND_REDUCTION;
         if (x.is_lifted() && (!finishes || p.initial != WF_INITIAL_NONE || r.out_type != WF_F64))
             x.lower();
