@@ -181,6 +181,34 @@ START_TEST(weights_and_covariances)
 }
 END_TEST
 
+/* A GPU first tries these in single doubles: as strands, in one lane, and in several that merge. */
+START_TEST(short_statistics_of_floats)
+{
+    static const test_case kinds[] = {{.op = WF_VAR, .type = WF_F32, .weight_type = WF_F32},
+                                      {.op = WF_COV, .type = WF_F32},
+                                      {.op = WF_MEAN, .type = WF_F32, .weight_type = WF_F32},
+                                      {.op = WF_STD, .type = WF_CF32},
+                                      {.op = WF_STD, .type = WF_F32, .weight_type = WF_F32}};
+    static const size_t lengths[] = {15, 61, 26, 250, 2};
+    rng r = {92};
+    for (size_t k = 0; k < by_tier(2, 4 * COUNT(lengths)) * COUNT(kinds); k++) {
+        test_case c = kinds[k % COUNT(kinds)];
+        const size_t round = k / COUNT(kinds), n = lengths[round % COUNT(lengths)];
+        const bool steered = n > STEERING_SLOTS && round < 3 * COUNT(lengths);
+        c.pattern = steered ? DATA_STEERED : (pattern)below(&r, PATTERNS);
+        c.weighting = (weighting)below(&r, steered ? WEIGHTS_SIGNED + 1 : WEIGHTINGS);
+        c.seed = random_bits(&r) >> 32;
+        c.ddof = c.op != WF_MEAN && !steered && one_in(&r, 2);
+        c.mask_type = one_in(&r, 4) ? WF_U8 : 0;
+        c.rank = 2;
+        c.shape[0] = by_tier(16, 200);
+        c.shape[1] = n;
+        c.axes = WF_AXIS(1);
+        check_case(&c);
+    }
+}
+END_TEST
+
 START_TEST(prefixes)
 {
     check_lines(CALL_SCAN, 48, by_tier(16, 64), 30, false);
@@ -222,6 +250,7 @@ void boundaries_suite(void)
     test_on(BOTH, long_rows);
     test_on(BOTH, columns);
     test_on(BOTH, weights_and_covariances);
+    test_on(BOTH, short_statistics_of_floats);
     test_on(BOTH, prefixes);
     test_on(CPU, a_tie_in_one_of_several_segments);
 }

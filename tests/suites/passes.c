@@ -86,6 +86,34 @@ START_TEST(statistics)
 }
 END_TEST
 
+/* Their sums cancel by twice a double's precision, unless the data is centred. Where that is not
+ * exact, as for steered data, the exact pass must still follow. */
+START_TEST(long_statistics_far_from_zero)
+{
+    enum { ELEMENTS = (1 << 18) + 26 }; /* enough to be centred, as in backends/cuda/reduce.c */
+    static const test_case kinds[] = {
+        {.op = WF_VAR, .type = WF_F64, .weight_type = WF_F64, .shape = {ELEMENTS / 3, 3}},
+        {.op = WF_COV, .type = WF_F64, .shape = {ELEMENTS, 1}},
+        {.op = WF_STD, .type = WF_CF64, .shape = {ELEMENTS / 2, 2}},
+        {.op = WF_STD,
+         .type = WF_F64,
+         .weight_type = WF_F32,
+         .mask_type = WF_U8,
+         .shape = {ELEMENTS, 1}}};
+    for (size_t k = 0; k < by_tier(1, COUNT(kinds)); k++) {
+        test_case c = kinds[k];
+        c.weighting = WEIGHTS_SMALL;
+        c.rank = 2;
+        c.axes = WF_AXIS(0);
+        ck_assert_msg(!some_seed_takes_it(c, DATA_OFFSET, 1, targets->target),
+                      "kind %zu took the exact pass", k);
+        if (current_tier != TIER_QUICK)
+            ck_assert_msg(some_seed_takes_it(c, DATA_STEERED, 20, targets->target),
+                          "kind %zu never took the exact pass", k);
+    }
+}
+END_TEST
+
 void passes_suite(void)
 {
     test_on(BOTH, whole_arrays);
@@ -93,4 +121,5 @@ void passes_suite(void)
     test_on(BOTH, segments);
     test_on(BOTH, scans);
     test_on(BOTH, statistics);
+    test_on(CUDA, long_statistics_far_from_zero);
 }
