@@ -29,6 +29,7 @@ WF_DEVICE crew form_crew(const wf_launch &l, formation f, bool holds, int64_t ou
     const int lanes = min(1 << (__clz(__popc(holders) - 1) - __clz(warp_size - 1)), l.crew_lanes);
     if (!f.block && lanes <= f.lanes)
         return crew{f, holds, output};
+    __syncwarp(); /* another lane may store where the holder has */
     const int members = warp_size >> (31 - __clz(lanes)), width = l.teams.vectors ? 1 : members;
     const int lane = lane_index() >> (31 - __clz(width)) & (lanes - 1);
     const int member =

@@ -159,14 +159,15 @@ WF_DEVICE bool round_open_interval(interval s, double *result)
            wf_is_finite(*result) && *result == s.high + odd_inside(s.down, s.down < 0);
 }
 
-/* Within 2^-51 of 1 / sqrt(x), for a normal x > 0; as inverse_of. Any other gives NaN. */
+/* Within 2^-51 of 1 / sqrt(x), for a normal x > 0; as inverse_of. For any other x it is not finite.
+ */
 WF_DEVICE double inverse_root_of(double x)
 {
     double guess;
 #ifdef __CUDA_ARCH__
     asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
 #else
-    guess = x < 0x1p-1022 ? wf_nan() : __hiloint2double(__double2hiint(1 / sqrt(x)), 0);
+    guess = __hiloint2double(__double2hiint(1 / sqrt(fabs(x) < 0x1p-1022 ? 0 : x)), 0);
 #endif
     const double error = fma(-x * guess, guess, 1.0);
     return fma(guess * error, fma(error, 0.375, 0.5), guess);
@@ -177,7 +178,8 @@ WF_DEVICE double inverse_root_of(double x)
 WF_DEVICE ends root_of(ends s)
 {
     const double inverse = s.above > 0 ? inverse_root_of(s.above) : 0;
-    return ends{s.below >= 0 ? s.below * (inverse * (1 - 0x1p-49)) : wf_nan(),
+    return ends{s.below >= 0 && wf_is_finite(inverse) ? s.below * (inverse * (1 - 0x1p-49))
+                                                      : wf_nan(),
                 fabs(s.above) * (inverse * (1 + 0x1p-49))};
 }
 
