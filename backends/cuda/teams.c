@@ -13,10 +13,11 @@ enum {
     /* Lanes that read more of a row spread each load over too many cache lines, unless they read it
      * in vectors. Those that read less spend their time merging. */
     WORDS_A_LANE = 32,
-    FACTOR_BYTES_A_LANE = 384,
+    FACTOR_BYTES_A_LANE = 192,
 
     /* The bytes of a row that is read in vectors. */
     LEAST_FOR_TWO = 224,
+    LEAST_OF_X_FOR_TWO = WF_TILE_BYTES + WF_LOAD_BYTES,
     LEAST_FOR_FOUR = 896,
     LEAST_A_LANE = 512,
 
@@ -146,6 +147,8 @@ static int64_t lanes_for_vectors(const wf_launch *l)
     if (r->state == WF_STATE_MOMENTS ||
         (r->state == WF_STATE_STATISTIC && r->finish != WF_FINISH_MEAN && r->type != WF_F32))
         bytes /= 2;
+    else if (length_of(l) * p->bytes[WF_OPERAND_X] >= LEAST_OF_X_FOR_TWO)
+        bytes = wf_imax(bytes, LEAST_FOR_TWO);
     return bytes < LEAST_FOR_TWO    ? 1
            : bytes < LEAST_FOR_FOUR ? 2
                                     : wf_imax(bit_floor(bytes / LEAST_A_LANE), 4);

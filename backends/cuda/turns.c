@@ -5,7 +5,8 @@
 enum {
     POSITIONS_A_THREAD = 4096, /* in all its turns */
 
-    /* A run that is shorter than this fills a tile too little, and so does one of few bytes. */
+    /* A run that is shorter than this fills a tile too little, unless its vectors take most of one.
+     * So does a run of few bytes. */
     LEAST_SHORT = 16,
     LONGEST_TINY = 24,
     MOST_TINY_BYTES = 64
@@ -78,13 +79,15 @@ static bool is_tiny(const wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     const int64_t run = length_of(l) / l->rows;
+    const int64_t bytes = run * (p->bytes[WF_OPERAND_X] + p->bytes[WF_OPERAND_Y]);
     if (l->teams.lanes > 1 || p->length > UINT32_MAX) /* where a strand begins */
         return false;
     if (p->recipe.state == WF_STATE_PRODUCT)
-        return l->rows == 1 && run <= WF_LONGEST_STRAND;
-    return run < LEAST_SHORT ||
-           (run <= LONGEST_TINY &&
-            run * (p->bytes[WF_OPERAND_X] + p->bytes[WF_OPERAND_Y]) <= MOST_TINY_BYTES);
+        return l->rows == 1 && run <= (columns_of(l) > 1 ? WF_LONGEST_STRAND : LONGEST_TINY);
+    if (bytes <= MOST_TINY_BYTES)
+        return run <= LONGEST_TINY;
+    return run < LEAST_SHORT &&
+           !(l->teams.vectors_end && run > 2 * WF_QUAD && bytes <= WF_TILE_BYTES);
 }
 
 /* Strands take any stride, but may leave a segment to a walk that does not. */
@@ -113,7 +116,7 @@ static bool prefetches(const wf_launch *l)
 {
     const wf_problem *p = &l->problem;
     return l->rows == 1 && !(p->features & (WF_HAS_Y | WF_HAS_MASK)) &&
-           (columns_of(l) * p->bytes[WF_OPERAND_X] >= 2 * WF_SECTOR_BYTES ||
+           (columns_of(l) * wf_imax(p->bytes[WF_OPERAND_X], 4) >= 2 * WF_SECTOR_BYTES ||
             length_of(l) <= WF_QUAD);
 }
 

@@ -159,8 +159,7 @@ WF_DEVICE bool round_open_interval(interval s, double *result)
            wf_is_finite(*result) && *result == s.high + odd_inside(s.down, s.down < 0);
 }
 
-/* Within 2^-51 of 1 / sqrt(x), for a normal x > 0; as inverse_of. For any other x it is not finite.
- */
+/* Within 2^-51 of 1 / sqrt(x), for a normal x > 0, as in inverse_of. Otherwise not finite. */
 WF_DEVICE double inverse_root_of(double x)
 {
     double guess;
