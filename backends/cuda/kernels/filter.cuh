@@ -47,18 +47,25 @@ WF_DEVICE unsigned load_mask(bool bytes, const char *at, int live, Load load)
     return kept;
 }
 
+/* The words are kept apart, or each narrow load would be waited for, to copy it into a pair. */
 template <int Size, typename Load>
-WF_DEVICE void load_stored(uint64_t (&item)[Size], const wf_problem &p, const char *at, int operand,
-                           Load load)
+WF_DEVICE auto load_stored(const wf_problem &p, const char *at, int operand, Load load)
 {
-    if (p.bytes[operand] == 8)
+    stored_words<Size> words = {};
+    if (p.bytes[operand] == 8) {
+        uint64_t item[Size] = {};
         load(item, uint64_t(), at, operand);
-    else if (p.bytes[operand] == 4)
-        load(item, uint32_t(), at, operand);
-    else if (p.bytes[operand] == 2)
-        load(item, uint16_t(), at, operand);
-    else if (p.bytes[operand] == 1)
-        load(item, uint8_t(), at, operand);
+#pragma unroll
+        for (int k = 0; k < Size; k++)
+            words.low[k] = (uint32_t)item[k], words.high[k] = (uint32_t)(item[k] >> 32);
+    } else if (p.bytes[operand] == 4) {
+        load(words.low, uint32_t(), at, operand);
+    } else if (p.bytes[operand] == 2) {
+        load(words.low, uint16_t(), at, operand);
+    } else if (p.bytes[operand] == 1) {
+        load(words.low, uint8_t(), at, operand);
+    }
+    return words;
 }
 
 /* Fills a tile with doubles, once all its loads have started, and returns the positions that a
@@ -69,20 +76,19 @@ WF_DEVICE unsigned load_widened(tile<uint64_t, 1, Size> *t, const wf_problem &p,
 {
     const wf_type *stored = p.recipe.stored;
     unsigned kept = t->keep;
-    load_stored(t->x, p, at.x, WF_OPERAND_X, load);
-    load_stored(t->y, p, at.y, WF_OPERAND_Y, load);
+    const auto x = load_stored<Size>(p, at.x, WF_OPERAND_X, load);
+    const auto y = load_stored<Size>(p, at.y, WF_OPERAND_Y, load);
     if (Filters && p.features & WF_HAS_MASK) {
         const uint64_t counts = UINT64_MAX >> (64 - 8 * (int)p.bytes[WF_OPERAND_MASK] +
                                                wf_is_float(stored[WF_STORED_MASK]));
-        uint64_t item[Size] = {};
-        load_stored(item, p, at.mask, WF_OPERAND_MASK, load);
+        const auto mask = load_stored<Size>(p, at.mask, WF_OPERAND_MASK, load);
 #pragma unroll
         for (int k = 0; k < Size; k++)
-            kept &= item[k] & counts ? ~0u : ~(1u << k);
+            kept &= mask.whole(k) & counts ? ~0u : ~(1u << k);
     }
-    widen(t->x, stored[WF_STORED_X]);
+    widen(t->x, x, stored[WF_STORED_X]);
     if (p.features & WF_HAS_Y)
-        widen(t->y, stored[WF_STORED_Y]);
+        widen(t->y, y, stored[WF_STORED_Y]);
     return kept;
 }
 

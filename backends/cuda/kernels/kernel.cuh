@@ -24,20 +24,10 @@
         WF_BLOCK, (blocks)*WF_BLOCK < WF_MOST_THREADS ? (blocks) : WF_MOST_THREADS / WF_BLOCK)     \
         wf_##name(const __grid_constant__ wf_launch launch)                                        \
     {                                                                                              \
-        wf::assume_a_row_of_threads();                                                             \
         __VA_ARGS__(launch);                                                                       \
     }
 
 namespace wf {
-
-/* Spares each lane_index the other dimensions of a block. */
-WF_DEVICE void assume_a_row_of_threads()
-{
-#ifdef __CUDA_ARCH__
-    __builtin_assume(threadIdx.y == 0);
-    __builtin_assume(threadIdx.z == 0);
-#endif
-}
 
 template <typename Bits>
 using float_of = std::conditional_t<sizeof(Bits) == 4, float, double>;

@@ -24,10 +24,11 @@ WF_DEVICE void load_strided(Item *item, int live, Load load, Step step)
         load_first(live);
 }
 
-/* The widest load that so many bytes fill. */
-template <int Bytes>
+/* The widest load that so many bytes fill. Elements of eight bytes must come as such, or they are
+ * copied into pairs of registers, and the next input's loads wait for that. */
+template <int Bytes, typename Element>
 using word_of = std::conditional_t<
-    Bytes >= WF_LOAD_BYTES, uint4,
+    Bytes >= WF_LOAD_BYTES, std::conditional_t<sizeof(Element) == 8, ulonglong2, uint4>,
     std::conditional_t<Bytes == 8, uint2, std::conditional_t<Bytes == 4, uint32_t, uint16_t>>>;
 
 template <typename Reading>
@@ -50,7 +51,13 @@ template <reuse Reuse, typename Word>
 WF_DEVICE Word load_word(const Word *at)
 {
 #ifdef __CUDA_ARCH__
-    if constexpr (Reuse == reuse::late && sizeof(Word) == sizeof(uint4)) {
+    if constexpr (Reuse == reuse::late && std::is_same<Word, ulonglong2>::value) {
+        ulonglong2 v;
+        asm volatile("ld.global.nc.L1::evict_first.v2.u64 {%0, %1}, [%2];"
+                     : "=l"(v.x), "=l"(v.y)
+                     : "l"(at));
+        return v;
+    } else if constexpr (Reuse == reuse::late && sizeof(Word) == sizeof(uint4)) {
         uint4 v;
         asm volatile("ld.global.nc.L1::evict_first.v4.u32 {%0, %1, %2, %3}, [%4];"
                      : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
@@ -67,7 +74,7 @@ template <int Size, int Width, reuse Reuse, typename Item, typename Element>
 WF_DEVICE void load_vectors(Item *item, const Element *first, int lanes, int live)
 {
     using vector = several<Element, Width>;
-    using word = word_of<sizeof(vector)>;
+    using word = word_of<sizeof(vector), Element>;
     constexpr int words = sizeof(vector) / sizeof(word);
 #pragma unroll
     for (int k = 0; k < Size / Width; k++) {

@@ -28,18 +28,31 @@ WF_DEVICE float float_of_half(uint16_t bits, wf_type type)
     return type == WF_F16 ? float_of_f16(bits) : float_of_bf16(bits);
 }
 
-/* Makes each item the bits of a double. It was an element of any real type that a double holds. */
+/* Elements of up to eight bytes. */
 template <int Size>
-WF_DEVICE void widen(uint64_t (&item)[Size], wf_type type)
+struct stored_words {
+    uint32_t low[Size], high[Size];
+
+    WF_DEVICE uint64_t whole(int k) const
+    {
+        return (uint64_t)high[k] << 32 | low[k];
+    }
+};
+
+/* Makes each item the bits of a double, from an element of any real type that a double holds. */
+template <int Size>
+WF_DEVICE void widen(uint64_t (&item)[Size], const stored_words<Size> &words, wf_type type)
 {
     const auto each = [&](auto convert) {
 #pragma unroll
-        for (uint64_t &x : item)
-            x = wf_bits_of(convert((uint32_t)x));
+        for (int k = 0; k < Size; k++)
+            item[k] = wf_bits_of(convert(words.low[k]));
     };
-    if (type == WF_F64)
-        return;
-    if (type == WF_F32) {
+    if (type == WF_F64) {
+#pragma unroll
+        for (int k = 0; k < Size; k++)
+            item[k] = words.whole(k);
+    } else if (type == WF_F32) {
         each([](uint32_t x) { return bit_cast<float>(x); });
     } else if (wf_is_half(type)) {
         each([=](uint32_t x) { return float_of_half((uint16_t)x, type); });
