@@ -25,6 +25,7 @@
     X(dot, squares_f32, TYPED_SUMS) X(dot, squares_f64, TYPED_SUMS) \
     X(dot, pairs_f32, TYPED_SUMS) X(dot, pairs_f64, TYPED_SUMS) \
     X(moments, moments_f32, TYPED_SUMS) X(moments, moments_f64, TYPED_SUMS) \
+    X(moments, half_moments, TYPED_SUMS) \
     X(moments, summary_f32, LONG) X(moments, summary_f64, LONG) \
     X(statistics, means_f32, TYPED) X(statistics, means_f64, TYPED) \
     X(statistics, statistics_f32, TYPED) X(statistics, statistics_f64, TYPED) \

@@ -84,11 +84,19 @@ static bool reads_by_size(const wf_problem *p)
             (stored[WF_STORED_Y] == stored[WF_STORED_X] && p->bytes[WF_OPERAND_X] != 2));
 }
 
+/* Their moments are too rough for a result of doubles. */
+static bool reads_halves(const wf_problem *p)
+{
+    const wf_recipe *r = &p->recipe;
+    return wf_is_half(r->stored[WF_STORED_X]) && reads_by_size(p) &&
+           (r->state == WF_STATE_SUM ||
+            (r->state == WF_STATE_MOMENTS && r->out_type != WF_F64 && !p->entries));
+}
+
 wf_variant wf_exact_variant_of(const wf_problem *p)
 {
-    if (p->recipe.state == WF_STATE_SUM && wf_is_half(p->recipe.stored[WF_STORED_X]) &&
-        reads_by_size(p))
-        return WF_VARIANT_halves;
+    if (reads_halves(p))
+        return p->recipe.state == WF_STATE_SUM ? WF_VARIANT_halves : WF_VARIANT_half_moments;
     if (!wf_is_direct(p))
         return WF_VARIANT_sum_any;
     if (p->recipe.state == WF_STATE_MOMENTS)
@@ -132,6 +140,8 @@ static wf_variant choose_summed(wf_launch *l)
     const bool converts = p->features & WF_HAS_CONVERSION;
     const bool widens = wf_has_only(p, (SCALARS & ~WF_HAS_DIFFERENCE) | WF_HAS_CONVERSION) &&
                         p->initial != WF_INITIAL_IN_PLACE;
+    if (reads_halves(p))
+        return wf_exact_variant_of(p);
     if (r->state == WF_STATE_STATISTIC) {
         if (!widens || (r->finish == WF_FINISH_MEAN && r->term != WF_TERM_VALUE))
             return WF_VARIANT_statistics_any;
@@ -144,7 +154,7 @@ static wf_variant choose_summed(wf_launch *l)
             return p->entries ? WF_BY_TYPE(p, summary) : WF_BY_TYPE(p, moments);
         return widens ? WF_VARIANT_statistics_f64 : WF_VARIANT_statistics_any;
     }
-    if (converts && widens && wf_exact_variant_of(p) != WF_VARIANT_halves)
+    if (converts && widens)
         return WF_VARIANT_statistics_f64;
     if (r->term == WF_TERM_VALUE || !reads_vectors(l))
         return wf_exact_variant_of(p);

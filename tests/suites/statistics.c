@@ -498,6 +498,28 @@ START_TEST(more_undecided_outputs_than_a_gpu_lists)
 }
 END_TEST
 
+/* Whole, in tiny, short and long rows, and in columns. */
+START_TEST(variances_of_halves)
+{
+    static const size_t shapes[][2] = {{1, 9000}, {70, 3}, {40, 50}, {3, 2100}, {130, 33}};
+    rng r = {73};
+    for (size_t k = 0; k < by_tier(1, PATTERNS) * COUNT(shapes); k++) {
+        const size_t s = k % COUNT(shapes);
+        test_case c = {.op = k % 3 ? WF_VAR : WF_STD,
+                       .type = k % 2 ? WF_F16 : WF_BF16,
+                       .rank = 2,
+                       .shape = {shapes[s][0], shapes[s][1]},
+                       .axes = WF_AXIS(s + 1 < COUNT(shapes)),
+                       .pattern = (pattern)by_tier(DATA_STEERED, k / COUNT(shapes)),
+                       .seed = k};
+        c.mask_type = one_in(&r, 4) ? WF_U8 : 0;
+        c.narrow = one_in(&r, 4) ? c.type : 0;
+        c.ddof = one_in(&r, 2);
+        check_case(&c);
+    }
+}
+END_TEST
+
 void statistics_suite(void)
 {
     test_on(BOTH, weights);
@@ -516,4 +538,5 @@ void statistics_suite(void)
     test_on(BOTH, every_weighting_in_every_form);
     test_on(BOTH, many_outputs_that_the_bounded_pass_leaves);
     test_on(CUDA, more_undecided_outputs_than_a_gpu_lists);
+    test_on(BOTH, variances_of_halves);
 }

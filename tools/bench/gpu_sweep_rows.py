@@ -94,6 +94,7 @@ def operations() -> Iterator[Operation]:
     for half in ("f16", "bf16"):
         yield Operation("sum", half, "sum")
         yield Operation("nrm2", half, "nrm2")
+        yield Operation("var", half, "var")
     for real in ("f32", "f64"):
         yield from [
             Operation("sum", real, "sum", filters=mask + skips),

@@ -76,15 +76,15 @@ struct exact_redo {
         if (lane_index() == 0)
             note_exact_pass(l);
         crew c = form_crew(l, f, holds, output);
-        if constexpr (Terms::sums > 1) {
+        if constexpr (Terms::sums == 1) {
+            const tally t = read_exactly(words, 0, l, c);
+            c.holds = c.holds && !emit_leading(lane_sum{words}, l, c.output, t.out, t.count);
+        } else if constexpr (sizeof(typename Terms::bits) > 2) { /* halves cancel too little */
             bounded_sum<T, Terms::sums, true> sum;
             if (!l.problem.entries)
                 c.holds =
                     redo_centred<state>(l, c, Terms::sink_of(l, &sum),
                                         [&](const auto &, int64_t n) { return sum.partial(n); });
-        } else {
-            const tally t = read_exactly(words, 0, l, c);
-            c.holds = c.holds && !emit_leading(lane_sum{words}, l, c.output, t.out, t.count);
         }
         unsigned left = __ballot_sync(all_lanes, c.holds);
 #pragma unroll 1

@@ -14,14 +14,20 @@ enum class term_kind {
     squares,
     pairs,
     moments,
-    halves,  /* the values or the squares of 16-bit floats */
+    halves, /* the values or the squares of 16-bit floats */
+    half_moments,
     vectors, /* the squares of their components */
     complex_pairs
 };
 
+template <term_kind Kind>
+constexpr bool of_halves = Kind == term_kind::halves || Kind == term_kind::half_moments;
+template <term_kind Kind>
+constexpr bool of_moments = Kind == term_kind::moments || Kind == term_kind::half_moments;
+
 template <typename T, term_kind Kind>
 using term_reading =
-    reading<std::conditional_t<Kind == term_kind::halves, uint16_t, bits_of<T>>,
+    reading<std::conditional_t<of_halves<Kind>, uint16_t, bits_of<T>>,
             Kind == term_kind::pairs || Kind == term_kind::complex_pairs ? y_use::operand
             : Kind == term_kind::moments || Kind == term_kind::vectors   ? y_use::difference
                                                                          : y_use::none,
@@ -84,13 +90,14 @@ struct term_sink : term_reading<T, Kind> {
     {
         auto x = make_several<4>(
             [&](int k) { return float_of_half((uint16_t)q.x[k], recipe.stored[WF_STORED_X]); });
-        if (recipe.term == WF_TERM_SQUARE) {
-            sum->add_products(x.of, x.of);
-            return;
-        }
         if (recipe.absolute)
             x = make_several<4>([&](int k) { return fabsf(x.of[k]); });
-        sum->add_values(x.of);
+        if constexpr (of_moments<Kind>)
+            add_real(x.of, x.of, q.keep);
+        else if (recipe.term == WF_TERM_SQUARE)
+            sum->add_products(x.of, x.of);
+        else
+            sum->add_values(x.of);
     }
 
     template <typename Quad>
@@ -113,13 +120,13 @@ struct term_sink : term_reading<T, Kind> {
 
     WF_DEVICE void add_real(T (&x)[4], T (&y)[4], [[maybe_unused]] unsigned keep)
     {
-        if constexpr (Kind == term_kind::moments && is_bounded_sum<Sum>) {
+        if constexpr (of_moments<Kind> && is_bounded_sum<Sum>) {
             sum->add_moments(x, keep, is_long);
         } else {
-            if constexpr (Kind == term_kind::values || Kind == term_kind::moments)
+            if constexpr (Kind == term_kind::values || of_moments<Kind>)
                 sum[0].add_values(x);
             if constexpr (Kind != term_kind::values)
-                sum[Kind == term_kind::moments].add_products(x, Kind == term_kind::pairs ? y : x);
+                sum[of_moments<Kind>].add_products(x, Kind == term_kind::pairs ? y : x);
         }
     }
 
@@ -170,7 +177,7 @@ struct term_sink : term_reading<T, Kind> {
     template <typename Tile>
     WF_DEVICE void add_exactly(const Tile &t)
     {
-        constexpr int last = Kind == term_kind::moments;
+        constexpr int last = of_moments<Kind>;
         if (__all_sync(__activemask(), sum->tiles_to_spill == 0)) {
             held_sum next[] = {sum[0].held, sum[last].held};
             term_sink<T, Kind, held_sum> trial(recipe, next);
@@ -204,7 +211,7 @@ struct some_products {
 template <typename T, term_kind Kind>
 struct typed_terms : term_reading<T, Kind> {
     using element = T;
-    static constexpr int sums = Kind == term_kind::moments ? 2 : 1;
+    static constexpr int sums = of_moments<Kind> ? 2 : 1;
     static constexpr bool has_vectors = true, multiplies = Kind != term_kind::values;
 
     template <typename Sum>
